@@ -1,0 +1,1 @@
+"""Templates, alignment, meshes, warps and correspondence."""

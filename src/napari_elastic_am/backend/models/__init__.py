@@ -1,0 +1,1 @@
+"""Shape, texture and elastic models, and image features."""

@@ -1,0 +1,1 @@
+"""The `elastic-am` command."""

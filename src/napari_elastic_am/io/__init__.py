@@ -1,0 +1,1 @@
+"""Files in and out. x, y and other tools' conventions end here."""

@@ -1,0 +1,1 @@
+"""How annotations and fitted meshes appear as napari layers."""

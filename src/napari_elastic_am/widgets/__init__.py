@@ -1,0 +1,1 @@
+"""Dock widgets: thin ways into the workflows."""

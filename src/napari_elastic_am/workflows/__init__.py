@@ -1,0 +1,1 @@
+"""The public API and whole jobs, shared by widgets, commands and scripts."""

@@ -1,0 +1,211 @@
+"""Checking label masks, and ridding them of specks, stray holes and thin gaps."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median_high, median_low
+
+import numpy as np
+from scipy import ndimage
+
+from ..errors import InputError
+from ..types import Array
+
+MOST_PIECES = 64
+FEWEST_PIXELS = 6
+MARGIN = 2
+WITNESSES = 15
+# Shares of a structure's area: a speck is smaller than the first, a real piece needs the second
+# or the same place in most masks, and the third is real wherever it lies.
+SPECK, SIZEABLE, LARGE = 0.005, 0.03, 0.1
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The labelled part of a mask, with a blank margin. `corner` is its first pixel's index."""
+
+    name: str
+    labels: Array
+    corner: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A connected part of one label. With label 0, it is a hole."""
+
+    label: int
+    components: Array
+    index: int
+    area: int
+    share: float
+    place: complex
+
+    @property
+    def pixels(self) -> Array:
+        return np.asarray(self.components == self.index)
+
+
+def clean_masks(masks: Sequence[Array], names: Sequence[str]) -> list[Patch]:
+    """The masks, with no more parts of each label, and no more holes, than most of them have."""
+    patches = _with_common_labels([_crop(*named) for named in zip(masks, names, strict=True)])
+    pieces = [_pieces(patch) for patch in patches]
+    witnesses = pieces[:: -(-len(pieces) // WITNESSES)]
+    real = [[piece for piece in own if _is_real(piece, witnesses)] for own in pieces]
+    counts = [Counter(piece.label for piece in own) for own in real]
+    usual = {
+        label: median_low(count[label] for count in counts if count[label])
+        for label in set().union(*counts) - {0}
+    }
+    usual[0] = median_high(count[0] for count in counts)
+    return [_mend(*mask, usual) for mask in zip(patches, pieces, real, strict=True)]
+
+
+def _crop(mask: Array, name: str) -> Patch:
+    mask = np.asarray(mask)
+    if mask.ndim != 2 or mask.dtype.kind not in "buif":
+        raise InputError(f"{name}: a mask must be a 2D array of labels, not {mask.shape}.")
+    labelled = mask != 0
+    rows, columns = np.flatnonzero(labelled.any(axis=1)), np.flatnonzero(labelled.any(axis=0))
+    if not len(rows):
+        raise InputError(f"{name}: the mask is empty.")
+    box = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if not (box.min() >= 0 and box.max() < 2**32) or (box.dtype.kind == "f" and (box % 1).any()):
+        raise InputError(
+            f"{name}: the mask has negative, fractional or NaN values. "
+            "A mask has 0 for the background and one whole number for each structure."
+        )
+    if box.shape == mask.shape and box.min() == box.max():
+        raise InputError(f"{name}: the mask covers the whole image, so it has no outline.")
+    labels = np.zeros(np.add(box.shape, 2 * MARGIN), np.min_scalar_type(int(box.max())))
+    labels[MARGIN:-MARGIN, MARGIN:-MARGIN] = box
+    values = _values(labels)
+    if len(values) > MOST_PIECES or (len(values) > 4 and _mostly_scattered(labels, len(values))):
+        raise InputError(
+            f"{name}: the mask has {len(values)} values, like a greyscale picture or a mask that "
+            f"was smoothed or saved as JPEG. A mask has one for each of up to {MOST_PIECES} structures."
+        )
+    return Patch(name, labels, (rows[0] - MARGIN, columns[0] - MARGIN))
+
+
+def _values(labels: Array) -> list[int]:
+    starts_of_runs = labels[:, 1:][labels[:, 1:] != labels[:, :-1]]
+    return [value for value in np.unique(starts_of_runs).tolist() if value]
+
+
+def _mostly_scattered(labels: Array, count: int) -> bool:
+    solid = ndimage.minimum_filter(labels, 3) == ndimage.maximum_filter(labels, 3)
+    return len(_values(labels * solid)) < count / 2
+
+
+def _with_common_labels(patches: list[Patch]) -> list[Patch]:
+    """Binary masks are saved with 1 or with 255, and a folder may have both."""
+    values = Counter(value for patch in patches for value in _values(patch.labels))
+    if set(values) != {1, 255} or values.total() > len(patches):
+        return patches
+    label = np.uint8(values.most_common(1)[0][0])
+    return [Patch(patch.name, (patch.labels > 0) * label, patch.corner) for patch in patches]
+
+
+def _pieces(patch: Patch) -> list[Piece]:
+    """The parts and holes that are more than specks, largest first."""
+    labels = patch.labels
+    _join_diagonals(labels)
+    total = np.count_nonzero(labels)
+    found = []
+    for label in [0, *_values(labels)]:
+        components, _ = ndimage.label(labels == label)
+        areas = np.bincount(components.ravel())
+        areas[: 1 if label else 2] = 0  # The first piece of background is the outside.
+        kept = np.flatnonzero(
+            areas >= max(FEWEST_PIXELS, SPECK * (areas.sum() if label else total))
+        )
+        boxes = ndimage.find_objects(components) if len(kept) else []
+        for index in kept:
+            rows, columns = boxes[index - 1]
+            centre = complex(rows.start + rows.stop, columns.start + columns.stop) / 2
+            share = areas[index] / (areas.max() if label else total)
+            if areas[index] < SPECK * total:
+                share = min(share, SPECK)
+            found.append((label, components, index, areas[index], share, centre))
+    parts = [(area, centre) for label, _, _, area, _, centre in found if label]
+    if not parts or len(found) > MOST_PIECES:
+        raise InputError(f"{patch.name}: the mask has only specks, too small to outline.")
+    middle = sum(area * centre for area, centre in parts) / sum(area for area, _ in parts)
+    pieces = [Piece(*piece[:-1], (piece[-1] - middle) / total**0.5) for piece in found]
+    return sorted(pieces, key=lambda piece: -piece.area)
+
+
+def _join_diagonals(labels: Array) -> None:
+    """Pixels of one label that meet only at a corner are given a neighbour in common."""
+    for view in (labels, labels[:, ::-1]):
+        first, beside, below, last = view[:-1, :-1], view[:-1, 1:], view[1:, :-1], view[1:, 1:]
+        lone = (first == last) & (first != beside) & (first != below) & (first != 0)
+        beside[lone] = first[lone]
+
+
+def _is_real(piece: Piece, witnesses: list[list[Piece]]) -> bool:
+    if piece.share >= (LARGE if len(witnesses) > 2 else SIZEABLE):
+        return True
+    if piece.share < SIZEABLE and piece.area < 5 * FEWEST_PIXELS:
+        return False
+
+    def alike(other: Piece) -> bool:
+        near = abs(other.place - piece.place) < 0.25 * max(1, abs(piece.place))
+        return other.label == piece.label and near and 1 / 3 < other.share / piece.share < 3
+
+    return sum(any(map(alike, own)) for own in witnesses) > max(1, len(witnesses) / 2)
+
+
+def _mend(patch: Patch, pieces: list[Piece], real: list[Piece], usual: dict[int, int]) -> Patch:
+    ranked = sorted(pieces, key=lambda piece: not any(piece is other for other in real))
+    labels = np.zeros_like(patch.labels)
+    for label in usual.keys() - {0}:
+        parts = [piece.pixels for piece in ranked if piece.label == label]
+        if parts:
+            kept = np.logical_or.reduce(parts[: usual[label]])
+            labels[_bridge(kept, parts[usual[label] :], patch.labels == 0)] = label
+    if np.count_nonzero(labels) < sum(piece.area for piece in real if piece.label) * 2 / 3:
+        raise InputError(
+            f"{patch.name}: the mask is in more pieces than most of the masks, and they lie too "
+            "far apart to join. Join them, or erase those that do not belong."
+        )
+    holes = [piece for piece in ranked if not piece.label][: usual[0]]
+    if len(holes) < usual[0]:
+        labels = _close_rings(labels, usual[0])
+    else:
+        _fill_holes(labels, but=holes)
+    return Patch(patch.name, labels, patch.corner)
+
+
+def _bridge(kept: Array, others: list[Array], blank: Array) -> Array:
+    """`kept`, joined to each of the `others` that only a thin gap parts from it."""
+    while others:
+        distance = ndimage.distance_transform_edt(~kept)
+        others = sorted(others, key=lambda other: distance[other].min())
+        part = others.pop(0)
+        if distance[part].min() <= 1 + max(2, min(kept.sum() / 25, part.sum() / 6) ** 0.5):
+            detour = distance + ndimage.distance_transform_edt(~part)
+            kept = kept | part | (blank & (detour <= detour.min() + 2))
+            kept[[0, -1]] = kept[:, [0, -1]] = False
+    return kept
+
+
+def _close_rings(labels: Array, holes: int) -> Array:
+    """Close the thin gaps through which holes open to the outside, if that gives `holes`."""
+    widest = max(2, round(np.count_nonzero(labels) ** 0.5 / 10))
+    padded = np.pad(labels, widest)
+    for radius in np.unique(np.geomspace(1, widest, 4).round().astype(int)):
+        closed = np.where(padded, padded, ndimage.grey_closing(padded, 2 * radius + 1))
+        if ndimage.label(closed == 0)[1] > holes:
+            return np.asarray(closed[widest:-widest, widest:-widest])
+    return labels
+
+
+def _fill_holes(labels: Array, but: list[Piece]) -> None:
+    blanks, count = ndimage.label(labels == 0)
+    if count > 1 + len(but):
+        stray = (blanks > 1) & ~np.isin(blanks, [blanks[hole.pixels][0] for hole in but])
+        nearest = ndimage.distance_transform_edt(stray, return_distances=False, return_indices=True)
+        labels[stray] = labels[tuple(nearest[:, stray])]

@@ -33,7 +33,7 @@ def typical(masks: Sequence[list[Outline]]) -> int:
     def commonest(indices: list[int], describe: Callable[[Outline], Hashable]) -> list[int]:
         keys = {i: frozenset(Counter(map(describe, masks[i])).items()) for i in indices}
         votes = Counter(keys.values())
-        best = max(indices, key=lambda i: (votes[keys[i]], len(masks[i])))
+        best = max(indices, key=lambda i: (votes[keys[i]], sum(len(o.borders) for o in masks[i])))
         return [i for i in indices if keys[i] == keys[best]]
 
     def features(outlines: list[Outline]) -> list[float]:

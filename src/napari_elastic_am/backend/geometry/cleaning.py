@@ -1,10 +1,10 @@
-"""Checking label masks, and ridding them of specks, stray holes and thin gaps."""
+"""Ridding masks of the specks, holes, thin gaps and contacts that most of them lack."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from statistics import median_high, median_low
 
 import numpy as np
@@ -12,23 +12,14 @@ from scipy import ndimage
 
 from ..errors import InputError
 from ..types import Array
+from .patches import Patch, labels_in
 
 MOST_PIECES = 64
 FEWEST_PIXELS = 6
-MARGIN = 2
 WITNESSES = 15
 # Shares of a structure's area: a speck is smaller than the first, a real piece needs the second
 # or the same place in most masks, and the third is real wherever it lies.
 SPECK, SIZEABLE, LARGE = 0.005, 0.03, 0.1
-
-
-@dataclass(frozen=True)
-class Patch:
-    """The labelled part of a mask, with a blank margin. `corner` is its first pixel's index."""
-
-    name: str
-    labels: Array
-    corner: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -47,9 +38,9 @@ class Piece:
         return np.asarray(self.components == self.index)
 
 
-def clean_masks(masks: Sequence[Array], names: Sequence[str]) -> list[Patch]:
+def clean(patches: list[Patch]) -> list[Patch]:
     """The masks, with no more parts of each label, and no more holes, than most of them have."""
-    patches = _with_common_labels([_crop(*named) for named in zip(masks, names, strict=True)])
+    _part_strangers([patch.labels for patch in patches])
     pieces = [_pieces(patch) for patch in patches]
     witnesses = pieces[:: -(-len(pieces) // WITNESSES)]
     real = [[piece for piece in own if _is_real(piece, witnesses)] for own in pieces]
@@ -62,50 +53,32 @@ def clean_masks(masks: Sequence[Array], names: Sequence[str]) -> list[Patch]:
     return [_mend(*mask, usual) for mask in zip(patches, pieces, real, strict=True)]
 
 
-def _crop(mask: Array, name: str) -> Patch:
-    mask = np.asarray(mask)
-    if mask.ndim != 2 or mask.dtype.kind not in "buif":
-        raise InputError(f"{name}: a mask must be a 2D array of labels, not {mask.shape}.")
-    labelled = mask != 0
-    rows, columns = np.flatnonzero(labelled.any(axis=1)), np.flatnonzero(labelled.any(axis=0))
-    if not len(rows):
-        raise InputError(f"{name}: the mask is empty.")
-    box = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
-    if not (box.min() >= 0 and box.max() < 2**32) or (box.dtype.kind == "f" and (box % 1).any()):
-        raise InputError(
-            f"{name}: the mask has negative, fractional or NaN values. "
-            "A mask has 0 for the background and one whole number for each structure."
-        )
-    if box.shape == mask.shape and box.min() == box.max():
-        raise InputError(f"{name}: the mask covers the whole image, so it has no outline.")
-    labels = np.zeros(np.add(box.shape, 2 * MARGIN), np.min_scalar_type(int(box.max())))
-    labels[MARGIN:-MARGIN, MARGIN:-MARGIN] = box
-    values = _values(labels)
-    if len(values) > MOST_PIECES or (len(values) > 4 and _mostly_scattered(labels, len(values))):
-        raise InputError(
-            f"{name}: the mask has {len(values)} values, like a greyscale picture or a mask that "
-            f"was smoothed or saved as JPEG. A mask has one for each of up to {MOST_PIECES} structures."
-        )
-    return Patch(name, labels, (rows[0] - MARGIN, columns[0] - MARGIN))
+def _part_strangers(masks: list[Array]) -> None:
+    """Where labels touch that seldom do, draw a line of the label that usually lies between them.
+
+    This closes a ring whose cavity reaches the outside, and parts neighbours that have met.
+    """
+    present = [[0, *labels_in(labels)] for labels in masks]
+    if max(map(len, present)) < 3:
+        return
+    contacts = [_contacts(labels) for labels in masks]
+    chances = Counter(pair for own in present for pair in combinations(own, 2))
+    seen = Counter(pair for own in contacts for pair in own)
+    usual = {frozenset(pair) for pair, count in seen.items() if 2 * count >= chances[pair]}
+    for labels, own, pairs in zip(masks, present, contacts, strict=True):
+        for low, high in sorted(pair for pair in pairs if set(pair) not in usual):
+            between = [label for label in own if {label, low} in usual and {label, high} in usual]
+            if between:
+                labels[(labels == high) & ndimage.maximum_filter(labels == low, 3)] = between[0]
 
 
-def _values(labels: Array) -> list[int]:
-    starts_of_runs = labels[:, 1:][labels[:, 1:] != labels[:, :-1]]
-    return [value for value in np.unique(starts_of_runs).tolist() if value]
-
-
-def _mostly_scattered(labels: Array, count: int) -> bool:
-    solid = ndimage.minimum_filter(labels, 3) == ndimage.maximum_filter(labels, 3)
-    return len(_values(labels * solid)) < count / 2
-
-
-def _with_common_labels(patches: list[Patch]) -> list[Patch]:
-    """Binary masks are saved with 1 or with 255, and a folder may have both."""
-    values = Counter(value for patch in patches for value in _values(patch.labels))
-    if set(values) != {1, 255} or values.total() > len(patches):
-        return patches
-    label = np.uint8(values.most_common(1)[0][0])
-    return [Patch(patch.name, (patch.labels > 0) * label, patch.corner) for patch in patches]
+def _contacts(labels: Array) -> set[tuple[int, int]]:
+    """The pairs of labels that touch, the lower first."""
+    pairs: set[tuple[int, int]] = set()
+    for one, other in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
+        differ = one != other
+        pairs.update(zip(*np.sort([one[differ], other[differ]], axis=0).tolist(), strict=True))
+    return pairs
 
 
 def _pieces(patch: Patch) -> list[Piece]:
@@ -114,7 +87,7 @@ def _pieces(patch: Patch) -> list[Piece]:
     _join_diagonals(labels)
     total = np.count_nonzero(labels)
     found = []
-    for label in [0, *_values(labels)]:
+    for label in [0, *labels_in(labels)]:
         components, _ = ndimage.label(labels == label)
         areas = np.bincount(components.ravel())
         areas[: 1 if label else 2] = 0  # The first piece of background is the outside.
@@ -126,12 +99,17 @@ def _pieces(patch: Patch) -> list[Piece]:
             rows, columns = boxes[index - 1]
             centre = complex(rows.start + rows.stop, columns.start + columns.stop) / 2
             share = areas[index] / (areas.max() if label else total)
-            if areas[index] < SPECK * total:
+            if areas[index] < SPECK * total:  # Even a label's largest piece may be a slip.
                 share = min(share, SPECK)
             found.append((label, components, index, areas[index], share, centre))
     parts = [(area, centre) for label, _, _, area, _, centre in found if label]
-    if not parts or len(found) > MOST_PIECES:
-        raise InputError(f"{patch.name}: the mask has only specks, too small to outline.")
+    if not parts or sum(area for area, _ in parts) < total / 2:
+        raise InputError(f"{patch.name}: the mask is mostly specks, too small to outline.")
+    if len(found) > MOST_PIECES:
+        raise InputError(
+            f"{patch.name}: the mask has {len(found)} separate pieces, and the limit is "
+            f"{MOST_PIECES}. A mask should show one specimen."
+        )
     middle = sum(area * centre for area, centre in parts) / sum(area for area, _ in parts)
     pieces = [Piece(*piece[:-1], (piece[-1] - middle) / total**0.5) for piece in found]
     return sorted(pieces, key=lambda piece: -piece.area)

@@ -16,8 +16,8 @@ REACH = 0.12  # How far a point may slide, as a share of its curve.
 MOVES = np.array([0, -1, 1, 2])
 # Costs, in units of the squared difference between two unit tangents.
 STRETCH_COST = 0.1
-DISTANCE_COST = 10.0
-SMOOTHNESS = 2.0
+DISTANCE_COST = 5.0
+SMOOTHNESS = 3.0  # In steps.
 
 
 def sample(curves: Array, positions: Floats) -> Array:

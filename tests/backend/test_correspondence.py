@@ -176,6 +176,29 @@ def test_separate_parts_keep_their_identity():
     assert ((landmarks[..., 1] < 64) == (landmarks[0, :, 1] < 64)).all()
 
 
+def pair(column):
+    return ellipse(20, centre=64 + 35j) | ellipse(20, centre=64 + column * 1j)
+
+
+def test_parts_that_have_grown_together_are_parted():
+    template, landmarks = outline([pair(70), pair(90), pair(85)])
+    assert_planar(template, landmarks)
+    assert dice(template, landmarks[0], pair(70)) > 0.97
+
+
+@pytest.mark.parametrize("column", [35, 88])
+def test_a_lone_part_is_known_by_its_place(column):
+    landmarks = outline([ellipse(20, centre=64 + column * 1j), pair(90), pair(85)])[1]
+    assert np.array_equal(np.isfinite(landmarks[0, :, 1]), abs(landmarks[1, :, 1] - column) < 25)
+
+
+@pytest.mark.parametrize("line", [np.eye(60, dtype=bool), GRID.real == 60])
+def test_a_line_one_pixel_thick_has_an_outline(line):
+    template, landmarks = outline([line])
+    assert_planar(template, landmarks)
+    assert (rasterise(template, landmarks[0], line.shape)[line] == 1).mean() > 0.9
+
+
 def test_touching_regions_share_their_borders():
     masks = [heart(16), heart(20, degrees=25), heart(24, degrees=90)]
     template, landmarks = outline(masks)

@@ -37,7 +37,9 @@ def typical(masks: Sequence[list[Outline]]) -> int:
         return [i for i in indices if keys[i] == keys[best]]
 
     def features(outlines: list[Outline]) -> list[float]:
-        lean = np.mean(_even_shapes(outlines) ** 2)  # The direction and amount of elongation.
+        lean = np.mean(
+            _even_shapes(outlines, outlines) ** 2
+        )  # The direction and amount of elongation.
         lengths = sorted((outline.kind, np.log(outline.length)) for outline in outlines)
         size = np.log(sum(outline.area for outline in outlines)) / 2
         return [3 * lean.real, 3 * lean.imag, size, *(length for _, length in lengths)]
@@ -47,7 +49,7 @@ def typical(masks: Sequence[list[Outline]]) -> int:
     indices = commonest(indices, lambda outline: outline.kind)
     indices = commonest(indices, lambda outline: (outline.kind, *sorted(outline.neighbours)))
     table = np.array([features(masks[i]) for i in indices])
-    return indices[np.abs(table - np.median(table, axis=0)).sum(axis=1).argmin()]
+    return int(indices[np.abs(table - np.median(table, axis=0)).sum(axis=1).argmin()])
 
 
 def arcs_of(reference: list[Outline]) -> list[Arc]:
@@ -94,11 +96,12 @@ def _match(
     All turns of the whole mask are tried. A turn has to earn its cost, so that a round or
     symmetric shape stays as it lies.
     """
-    kinds = {outline.kind for outline in reference} & {outline.kind for outline in outlines}
-    models, outlines = ([o for o in own if o.kind in kinds] for own in (reference, outlines))
-    if not models:
-        return []
-    shapes, model_shapes = _even_shapes(outlines), _even_shapes(models)
+    wanted, found = (Counter(outline.kind for outline in own) for own in (reference, outlines))
+    models = [model for model in reference if found[model.kind]]
+    # Only complete sets of parts say where the mask lies. Without one, it lies as the reference.
+    frames = [[o for o in own if wanted[o.kind] == found[o.kind]] for own in (models, outlines)]
+    model_shapes = _even_shapes(models, frames[0] or models)
+    shapes = _even_shapes(outlines, frames[1] or models)
     pairs = np.array(
         [(i, j) for i, a in enumerate(models) for j, b in enumerate(outlines) if a.kind == b.kind]
     )
@@ -110,7 +113,7 @@ def _match(
     )
     nearest = np.minimum.reduceat(distances, np.unique(pairs[:, 0], return_index=True)[1], axis=1)
     misfit = np.average(nearest, axis=1, weights=[model.length for model in models])
-    turn = np.argmin(misfit + (misfit / 2 + TURN_COST) * (1 - TURNS.real))
+    turn = np.argmin(misfit + (misfit / 2 + TURN_COST) * (1 - TURNS.real)) if frames[0] else 0
 
     partners: dict[int, tuple[int, float]] = {}
     for pair in np.argsort(distances[turn]):
@@ -120,13 +123,15 @@ def _match(
     return [(models[i], outlines[j], shift) for i, (j, shift) in sorted(partners.items())]
 
 
-def _even_shapes(outlines: list[Outline]) -> Array:
-    """Even samples of each outline, centred and brought to size 1 all together."""
-    shapes = np.array([outline.at(np.arange(SAMPLES) / SAMPLES) for outline in outlines])
-    weights = np.array([outline.length for outline in outlines])
+def _even_shapes(outlines: list[Outline], frame: list[Outline]) -> Array:
+    """Even samples of each outline, moved and resized so that `frame` is centred and of size 1."""
+    fractions = np.arange(SAMPLES) / SAMPLES
+    points = np.concatenate([outline.at(fractions) for outline in frame])
+    weights = np.repeat([outline.length for outline in frame], SAMPLES)
     weights /= weights.sum()
-    shapes -= weights @ shapes.mean(axis=1)
-    return np.asarray(shapes / np.sqrt(weights @ np.mean(np.abs(shapes) ** 2, axis=1)))
+    centre = weights @ points
+    size = np.sqrt(weights @ np.abs(points - centre) ** 2)
+    return np.array([(outline.at(fractions) - centre) / size for outline in outlines])
 
 
 def _cuts(model: Outline, outline: Outline, shift: float, placed: dict[complex, complex]) -> Floats:

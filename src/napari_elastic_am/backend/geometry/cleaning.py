@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from statistics import median_high, median_low
 
@@ -24,7 +24,11 @@ SPECK, SIZEABLE, LARGE = 0.005, 0.03, 0.1
 
 @dataclass(frozen=True)
 class Piece:
-    """A connected part of one label. With label 0, it is a hole."""
+    """A connected part of one label. With label 0, it is a hole.
+
+    `share` compares its area with its label's largest part, or for a hole with the structure.
+    `place` is its offset from the structure's middle, over the root of the structure's area.
+    """
 
     label: int
     components: Array
@@ -101,8 +105,8 @@ def _pieces(patch: Patch) -> list[Piece]:
             share = areas[index] / (areas.max() if label else total)
             if areas[index] < SPECK * total:  # Even a label's largest piece may be a slip.
                 share = min(share, SPECK)
-            found.append((label, components, index, areas[index], share, centre))
-    parts = [(area, centre) for label, _, _, area, _, centre in found if label]
+            found.append(Piece(label, components, int(index), areas[index], share, centre))
+    parts = [(piece.area, piece.place) for piece in found if piece.label]
     if not parts or sum(area for area, _ in parts) < total / 2:
         raise InputError(f"{patch.name}: the mask is mostly specks, too small to outline.")
     if len(found) > MOST_PIECES:
@@ -111,7 +115,7 @@ def _pieces(patch: Patch) -> list[Piece]:
             f"{MOST_PIECES}. A mask should show one specimen."
         )
     middle = sum(area * centre for area, centre in parts) / sum(area for area, _ in parts)
-    pieces = [Piece(*piece[:-1], (piece[-1] - middle) / total**0.5) for piece in found]
+    pieces = [replace(piece, place=(piece.place - middle) / total**0.5) for piece in found]
     return sorted(pieces, key=lambda piece: -piece.area)
 
 
@@ -144,6 +148,8 @@ def _mend(patch: Patch, pieces: list[Piece], real: list[Piece], usual: dict[int,
         if parts:
             kept = np.logical_or.reduce(parts[: usual[label]])
             labels[_bridge(kept, parts[usual[label] :], patch.labels == 0)] = label
+        if 0 < len(parts) < usual[label]:
+            labels[_necks(labels == label, usual[label])] = 0
     if np.count_nonzero(labels) < sum(piece.area for piece in real if piece.label) * 2 / 3:
         raise InputError(
             f"{patch.name}: the mask is in more pieces than most of the masks, and they lie too "
@@ -168,6 +174,19 @@ def _bridge(kept: Array, others: list[Array], blank: Array) -> Array:
             kept = kept | part | (blank & (detour <= detour.min() + 2))
             kept[[0, -1]] = kept[:, [0, -1]] = False
     return kept
+
+
+def _necks(region: Array, parts: int) -> Array:
+    """The pixels to erase so that parts which have grown together are `parts` again, if any."""
+    depth = ndimage.distance_transform_edt(region)
+    for level in np.linspace(0, depth.max() * 0.6, 7)[1:]:
+        cores, _ = ndimage.label(depth > level)
+        deep = np.setdiff1d(cores[depth > max(1.3 * level, depth.max() / 3)], 0)
+        if len(deep) == parts:
+            _, nearest = ndimage.distance_transform_edt(~np.isin(cores, deep), return_indices=True)
+            owners = cores[tuple(nearest)] * region
+            return np.asarray(region & (ndimage.maximum_filter(owners, 3) > owners))
+    return np.zeros_like(region)
 
 
 def _close_rings(labels: Array, holes: int) -> Array:

@@ -42,7 +42,7 @@ def region_areas(template: Template, landmarks: Floats) -> dict[int, float]:
 
 def _loops(region: Region, landmarks: Floats) -> list[Floats]:
     points = np.asarray(landmarks, dtype=np.float64)
-    loops = [points.take(loop, axis=0) for loop in region.loops]
+    loops: list[Floats] = [points.take(loop, axis=0) for loop in region.loops]
     return loops if all(np.isfinite(loop).all() for loop in loops) else []
 
 

@@ -84,7 +84,7 @@ def _spread(borders: list[Border], tolerance: float) -> list[Floats]:
         demand = np.maximum(demand, border.step_length / (LONGEST_EDGE * tolerance))
         demands.append(np.append(0, gaussian_filter1d(demand, 1.0).cumsum()))
     thinning = min(1, MOST_LANDMARKS / sum(demand[-1] for demand in demands))
-    knots = []
+    knots: list[Floats] = []
     for border, demand in zip(borders, demands, strict=True):
         fewest = 2 if border.arc.ends and border.arc.ends[0] != border.arc.ends[1] else 8
         levels = np.linspace(0, demand[-1], max(fewest, int(demand[-1] * thinning)) + 1)
@@ -100,8 +100,8 @@ def _place(
     bulges = np.zeros_like(plain)
     for border, own, chain in zip(borders, knots, chains.values(), strict=True):
         has = np.flatnonzero(np.isfinite(border.curves[:, 0]))
-        plain[np.ix_(has, chain)] = border.at(own)[has]
-        bulges[np.ix_(has, chain)] = _bulges(border, own)[has]
+        plain[has[:, None], chain] = border.at(own)[has]
+        bulges[has[:, None], chain] = _bulges(border, own)[has]
     points = plain + bulges
     crossed = np.zeros((len(points), len(edges)), bool)
     for mask in range(len(points)):

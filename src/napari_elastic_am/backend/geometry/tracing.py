@@ -13,6 +13,7 @@ from ..types import Array, Floats, Indices
 NORMALS = np.array([1, 1j, -1, -1j])
 # Steps toward the neighbours' middle. They sum to zero, so smoothing does not shrink an outline.
 SMOOTHING = (0.5, 0.5, -1.0) * 3
+LONGEST_MOVE = 0.3  # In pixels: too little for the two sides of a thin line to meet.
 
 
 @dataclass(frozen=True)
@@ -125,12 +126,12 @@ def _cycles(following: list[int]) -> Iterator[Indices]:
 
 
 def _smooth(points: Array, pinned: Indices) -> Array:
-    if len(points) < 16:
-        return points
     before = np.arange(len(points)) - 1
     after = (before + 2) % len(points)
     free = np.full(len(points), 0.5)
     free[pinned] = 0
+    smooth = points
     for step in SMOOTHING:
-        points = points + step * free * (points[before] + points[after] - 2 * points)
-    return points
+        smooth = smooth + step * free * (smooth[before] + smooth[after] - 2 * smooth)
+    moves = smooth - points
+    return np.asarray(points + moves * LONGEST_MOVE / np.maximum(np.abs(moves), LONGEST_MOVE))

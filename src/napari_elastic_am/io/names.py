@@ -72,7 +72,7 @@ def output_stems(names: Iterable[str]) -> dict[str, str]:
 
 
 def _key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().replace("\\", "/")
+    return unicodedata.normalize("NFKC", name).casefold().replace("\\", "/")
 
 
 def _tails(path: str) -> Iterator[str]:

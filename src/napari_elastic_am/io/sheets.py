@@ -90,6 +90,7 @@ def read_sheet(path: Path, titles: Mapping[str, str], required: Collection[str])
     with reading(path):
         readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS)
         text = str(min(readings, key=lambda each: each.encoding != "utf_8", default=""))
+        text = text.replace("\N{NO-BREAK SPACE}", " ")
         for separator in SEPARATORS:
             stream = io.StringIO(text, newline=None)
             rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)

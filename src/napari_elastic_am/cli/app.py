@@ -1,0 +1,55 @@
+"""The `elastic-am` command. Each subcommand imports its libraries only when it runs."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from ..backend.errors import InputError
+from .console import warn
+from .demo import demo
+from .fit import fit
+from .train import train
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo, train, fit):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("napari-elastic-am"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn a structure from a few annotated images, and segment the rest on a CPU."""
+
+
+def main() -> None:
+    """Run the command. A mistake of the user's ends in a message and status 2."""
+    # The readers turn what matters of these libraries' complaints into errors of their own.
+    for library in ("tifffile", "nibabel.global"):
+        logging.getLogger(library).disabled = True
+    try:
+        app(prog_name="elastic-am")
+    except InputError as error:
+        warn(f"Error: {error}")
+        sys.exit(2)
+    except OSError as error:
+        name = error.filename2 or error.filename
+        warn(f"Error: {name}: {error.strerror}." if name else f"Error: {error}")
+        sys.exit(2)

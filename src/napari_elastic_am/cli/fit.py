@@ -1,0 +1,86 @@
+"""`elastic-am fit`"""
+
+import math
+from pathlib import Path
+from time import perf_counter
+from typing import Annotated, Any
+
+import typer
+
+from ..backend.errors import InputError
+from .console import LISTED, counted, progress_bar, say, warn
+from .options import Images, Overwrite, PixelSize, parse_spacing
+
+
+def fit(
+    model: Annotated[
+        Path, typer.Argument(exists=True, dir_okay=False, metavar="MODEL", help="A .eam file.")
+    ],
+    images: Images,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "-o", "--output", metavar="OUT", file_okay=False, help="A folder for results."
+        ),
+    ],
+    degrees: Annotated[
+        float | None,
+        typer.Option(
+            metavar="ANGLE",
+            show_default="30",
+            help="How far the structure may be turned either way. 180 allows any angle.",
+        ),
+    ] = None,
+    sizes: Annotated[
+        tuple[float, float] | None,
+        typer.Option(
+            metavar="MIN MAX",
+            show_default="0.75 1.33",
+            help="The sizes to look for, as factors on the smallest and largest in training.",
+        ),
+    ] = None,
+    spacing: PixelSize = None,
+    overlays: Annotated[
+        bool, typer.Option("--overlays", help="Also draw each mesh over its image.")
+    ] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Segment images with a model, and write masks, landmarks and measurements."""
+    pixel_size = parse_spacing(spacing)
+    limits = _search_limits(degrees, sizes)
+
+    from ..backend.fitting.placement import Search
+    from ..io.landmarks import describe
+    from ..workflows.batch import fit_folder
+    from ..workflows.model import load_model
+
+    began = perf_counter()
+    with progress_bar("Fitting") as progress:
+        summary = fit_folder(
+            load_model(model),
+            images,
+            output,
+            spacing=pixel_size,
+            search=Search(**limits),
+            overlays=overlays,
+            overwrite=overwrite,
+            progress=progress,
+        )
+    for record in summary.failures[:LISTED]:
+        warn(f"Failed: {describe(record.specimen, record.position)}: {record.cause}")
+    if len(summary.failures) > LISTED:
+        warn(f"{len(summary.failures) - LISTED} more failed: see measurements.csv.")
+    counts = ", ".join(f"{summary.counts[name]} {name}" for name in ("ok", "doubtful", "failed"))
+    total = counted(summary.counts.total(), "image")
+    say(f"{total} in {perf_counter() - began:.1f} s: {counts}. Results are in {output}.")
+    if summary.failures:
+        raise typer.Exit(1)
+
+
+def _search_limits(degrees: float | None, sizes: tuple[float, float] | None) -> dict[str, Any]:
+    if degrees is not None and not 0 <= degrees <= 180:
+        raise InputError(f"--degrees lies between 0 and 180, not at {degrees:g}.")
+    if sizes and not 0 < sizes[0] <= sizes[1] < math.inf:
+        raise InputError("--sizes takes two factors above 0, the smaller first.")
+    limits = {"degrees": degrees, "sizes": sizes}
+    return {name: limit for name, limit in limits.items() if limit is not None}

@@ -1,0 +1,41 @@
+"""Arguments and options that several commands take."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..backend.errors import InputError
+
+Images = Annotated[
+    Path,
+    typer.Argument(
+        exists=True,
+        metavar="IMAGES",
+        help="A PNG, JPEG, TIFF or NIfTI file, or a folder with them at any depth.",
+    ),
+]
+PixelSize = Annotated[
+    str | None,
+    typer.Option(
+        "--spacing",
+        metavar="MM",
+        help="Pixel size in millimetres, in place of the files' own: 0.5, or width by height "
+        "as 0.5x0.8.",
+    ),
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
+
+
+def parse_spacing(text: str | None) -> tuple[float, float] | None:
+    """The (row, column) spacing that --spacing gives."""
+    if text is None:
+        return None
+    try:
+        sizes = [float(part) for part in text.lower().removesuffix("mm").split("x", 1)]
+    except ValueError:
+        sizes = [math.nan]
+    if not all(0 < size < math.inf for size in sizes):
+        raise InputError(f"--spacing takes millimetres above 0, as 0.5 or 0.5x0.8, not {text}.")
+    return sizes[-1], sizes[0]

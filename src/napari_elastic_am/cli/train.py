@@ -1,0 +1,82 @@
+"""`elastic-am train`"""
+
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Annotated
+
+import typer
+
+from ..backend.errors import InputError
+from .console import counted, listed, progress_bar, say, warn
+from .options import Images, Overwrite, PixelSize, parse_spacing
+
+
+def train(
+    images: Images,
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", metavar="MODEL", dir_okay=False, help="The .eam to write."),
+    ],
+    masks: Annotated[
+        Path | None,
+        typer.Option(exists=True, metavar="DIR", help="Label images, named after their images."),
+    ] = None,
+    landmarks: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, metavar="FILE", help="A CSV of specimen,landmark,x,y."
+        ),
+    ] = None,
+    template: Annotated[
+        str | None,
+        typer.Option(metavar="T", help="How the landmarks join: outline, path or a JSON file."),
+    ] = None,
+    method: Annotated[str, typer.Option(metavar="NAME", help="The kind of model.")] = "eam",
+    spacing: PixelSize = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Build a model from the images that have a mask or landmarks."""
+    if bool(masks) == bool(landmarks):
+        raise InputError("Give either --masks or --landmarks.")
+    if masks and template:
+        raise InputError("--template goes with --landmarks. Masks give their own template.")
+    if output.exists() and not overwrite:
+        raise InputError(f"{output} exists. Choose another name, or add --overwrite.")
+    pixel_size = parse_spacing(spacing)
+
+    from ..backend.settings import METHODS
+    from ..io.templates import read_template
+    from ..workflows import folders, training
+
+    if method not in METHODS:
+        raise InputError(f"--method is one of {', '.join(METHODS)}, not {method}.")
+    _check_writable(output)
+    gather = folders.gather_masks if masks else folders.gather_landmarks
+    source = masks or landmarks
+    assert source
+    with progress_bar("Reading") as progress:
+        found = gather(images, source, spacing=pixel_size, progress=progress)
+    if found.unannotated:
+        say(f"Passed over {counted(len(found.unannotated), 'image')} with no annotation.")
+    if found.unmatched:
+        warn(f"Found no image for {listed(found.unmatched)} in {source}.")
+
+    joins = read_template(template, len(found.examples[0].annotation)) if template else None
+    with progress_bar("Training") as progress:
+        model = training.train(
+            **found.arguments(), template=joins, method=method, progress=progress
+        )
+    model.save(output)
+    say(
+        f"Trained on {counted(model.training_count, 'image')}, with "
+        f"{model.template.count} landmarks. Wrote {output}."
+    )
+
+
+def _check_writable(output: Path) -> None:
+    """Find out before the training, and not after it."""
+    try:
+        with TemporaryFile(dir=next(filter(Path.exists, output.absolute().parents))):
+            pass
+    except OSError as error:
+        raise InputError(f"{output} cannot be written: {error.strerror}.") from None

@@ -1,0 +1,149 @@
+"""Fitting every image of a folder, on all cores and in bounded memory."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..backend.errors import InputError
+from ..backend.fitting.placement import Search
+from ..backend.types import Progress
+from ..io.images import find_images, is_picture, open_image
+from ..io.names import output_stems
+from ..io.scan import Scan, Spacing
+from .fit import Fit
+from .model import Model
+from .results import Record, ResultFolder, write_overlay
+from .threads import in_parallel
+
+
+@dataclass
+class Summary:
+    """How many images and slices ended in each status, and those that failed."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    failures: list[Record] = field(default_factory=list)
+
+
+def fit_folder(
+    model: Model,
+    images: Path,
+    out: Path,
+    *,
+    spacing: Spacing | None = None,
+    search: Search | None = None,
+    overlays: bool = False,
+    overwrite: bool = False,
+    progress: Progress | None = None,
+) -> Summary:
+    """Fit the images at or below `images`, and write masks, landmarks and measurements to `out`.
+
+    An image that cannot be fitted is recorded as failed, and the rest go on. `spacing` overrules
+    the files' own. Progress counts bytes, which weighs a stack before it has been opened.
+    """
+    folder = ResultFolder(out)
+    folder.check_apart_from(images)
+    if not overwrite:
+        folder.check_unused()
+    files = find_images(images, skip=[folder.masks, folder.overlays])
+    weights = {name: _weight(path) for name, path in files.items()}
+    total, done = sum(weights.values()), 0
+    summary = Summary()
+
+    def advance(specimen: str, share: float) -> None:
+        if progress:
+            progress(done + int(share * weights[specimen]), total)
+
+    job = _Job(model, folder, output_stems(files), spacing, search or Search(), overlays)
+    has_headers = not all(map(is_picture, files))
+    with folder.tables(
+        model.template, with_positions=has_headers, with_spacing=has_headers or bool(spacing)
+    ) as add:
+        for records in job.run(files, advance):
+            for record in records:
+                add(record)
+                summary.counts[record.status] += 1
+                if record.status == "failed":
+                    summary.failures.append(record)
+            advance(records[0].specimen, 1.0)
+            done += weights[records[0].specimen]
+    return summary
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Model
+    folder: ResultFolder
+    stems: dict[str, str]
+    spacing: Spacing | None
+    search: Search
+    overlays: bool
+
+    def run(
+        self, files: dict[str, Path], advance: Callable[[str, float], None]
+    ) -> Iterator[list[Record]]:
+        """Each file's records. The cores share one stack's slices, or a run of single images."""
+        opened = ((specimen, _try_open(path)) for specimen, path in files.items())
+        for is_stack, run in groupby(opened, lambda f: isinstance(f[1], Scan) and len(f[1]) > 1):
+            if is_stack:
+                yield from (self._fit_file(*file, in_parallel, advance) for file in run)
+            else:
+                yield from in_parallel(lambda file: self._fit_file(file[0], file[1], map), run)
+
+    def _fit_file(
+        self,
+        specimen: str,
+        scan: Scan | InputError,
+        map_: Callable[..., Iterator[Any]],
+        advance: Callable[[str, float], None] | None = None,
+    ) -> list[Record]:
+        stem = self.stems[specimen]
+        self.folder.forget(specimen, stem)
+        if isinstance(scan, InputError):
+            return [Record(specimen, cause=str(scan))]
+        records, fits = [], []
+        for record, fit in map_(partial(self._fit_slice, specimen, scan), range(len(scan))):
+            records.append(record)
+            fits.append(fit)
+            if advance:
+                advance(specimen, len(fits) / len(scan))
+
+        labels = [region.label for region in self.model.template.regions]
+        if labels and (fitted := next(filter(None, fits), None)):
+            slices = map_(lambda fit: fit.labels if fit else np.zeros_like(fitted.labels), fits)
+            path = self.folder.masks / (stem + scan.mask_suffix)
+            scan.write_mask(path, slices, np.min_scalar_type(max(labels)))
+        return records
+
+    def _fit_slice(self, specimen: str, scan: Scan, index: int) -> tuple[Record, Fit | None]:
+        position = scan.position(index)
+        try:
+            image = scan.read(index)
+            fit = self.model.fit(image, spacing=self.spacing or scan.spacing, search=self.search)
+        except InputError as error:
+            return Record(specimen, position, cause=str(error)), None
+        except MemoryError:
+            return Record(specimen, position, cause="The image is too large for memory."), None
+        if fit.status == "failed":
+            return Record(specimen, position, cause="The structure was not found."), None
+        if self.overlays:
+            write_overlay(self.folder.overlay(specimen, self.stems[specimen], position), image, fit)
+        return Record.of(specimen, position, fit), fit
+
+
+def _try_open(path: Path) -> Scan | InputError:
+    try:
+        return open_image(path)
+    except InputError as error:
+        return error
+
+
+def _weight(path: Path) -> int:
+    return 1 + (path.stat().st_size if path.exists() else 0)

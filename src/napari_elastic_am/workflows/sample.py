@@ -61,8 +61,7 @@ def _head(arch: Floats, face: Floats, cortex: float) -> Floats:
     """The brightness of everything but the arch and its two close neighbours."""
     skull = _ellipse((100, 112), (80, 98))
     leaves = GREY + 0.16 * np.sin(14 * np.arctan2(*(np.indices(SHAPE).T - (140, 136)).T))
-    image = np.zeros(SHAPE)
-    for distance, tissue in [
+    parts: list[tuple[Floats, Floats | float]] = [
         (skull, FAT),
         (skull + 4, 0.08),
         (skull + 9, FLUID),
@@ -74,7 +73,9 @@ def _head(arch: Floats, face: Floats, cortex: float) -> Floats:
         (_ellipse((106, 118), (11, 16)), 0.6),
         (_ellipse((142, 158), (18, 22)), leaves),
         (_tube(STEM), 0.72),
-    ]:
+    ]
+    image: Floats = np.zeros(SHAPE)
+    for distance, tissue in parts:
         image = _paint(image, distance, tissue)
     return image
 

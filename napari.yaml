@@ -1,0 +1,1 @@
+src/napari_elastic_am/napari.yaml

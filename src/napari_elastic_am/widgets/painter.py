@@ -1,0 +1,69 @@
+"""Redrawing the scene at a steady rate, however often it changes."""
+
+import weakref
+from functools import partial
+from typing import Any
+
+import numpy as np
+from qtpy.QtCore import QElapsedTimer, QObject, QTimer, Signal
+
+from ..backend.types import Floats
+from ..layers.scene import Scene
+from ..workflows.segmentation import Result
+
+FRAME_MS = 33
+PLAYED_STEPS = 16
+
+
+class Painter(QObject):
+    painted = Signal()
+
+    def __init__(self, scene: Scene, parent: QObject) -> None:
+        super().__init__(parent)
+        self._scene = scene
+        self._playing: Result | None = None
+        self._steps: list[Floats] = []
+        self._timer = QTimer(self)
+        self._timer.setSingleShot(True)
+        self._clock = QElapsedTimer()
+        self._clock.start()
+        self._timer.timeout.connect(self._paint)
+        # The scene outlives a closed dock, whose timer is then gone.
+        for signal in scene.changed, scene.workspace.events.all:
+            signal.connect(self.request, max_args=0)
+            self.destroyed.connect(partial(_forget, signal, weakref.WeakMethod(self.request)))
+        self.request()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._timer.isActive()
+
+    def request(self) -> None:
+        if self.is_idle:
+            self._timer.start(max(0, FRAME_MS - self._clock.elapsed()))
+
+    def play(self, result: Result, steps: list[Floats]) -> None:
+        """Show the optimiser's meshes in turn: it is too quick to be watched as it runs."""
+        chosen = np.linspace(0, len(steps) - 1, min(len(steps), PLAYED_STEPS))
+        self._playing, self._steps = result, [steps[round(step)] for step in chosen]
+        self.request()
+
+    def _paint(self) -> None:
+        self._clock.restart()
+        if self._scene.workspace.result is not self._playing:
+            self._steps = []
+        if self._steps:
+            self._scene.locate()
+            self._scene.draw_mesh(self._steps.pop(0))
+            self.request()
+            return
+        self._scene.read()
+        if self._scene.draw_some():
+            self.request()
+        self._scene.draw_mesh()
+        self.painted.emit()
+
+
+def _forget(signal: Any, slot: Any, *_: object) -> None:
+    if method := slot():
+        signal.disconnect(method)

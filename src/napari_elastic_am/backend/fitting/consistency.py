@@ -1,0 +1,66 @@
+"""Whether an engine's arrays fit together. The kernels check no bounds, so a file's must."""
+
+from collections.abc import Iterator
+from dataclasses import is_dataclass
+from typing import Any
+
+import numpy as np
+
+from ..geometry.mesh import Mesh
+from ..models.elastic import ElasticPrior
+from ..models.locator import Locator
+from ..models.texture import Samples, Texture
+from ..types import Array
+from .engine import Engine
+from .stages import TextureStage
+
+CHANNELS = {"edges": 5, "grey": 1, "colour": 3}
+
+
+def check_engine(engine: Engine) -> None:
+    """Raise a ValueError unless every part suits the mesh."""
+    if not all(_suits(part, engine.mesh) for part in _parts(engine)):
+        raise ValueError("The model's parts don't fit together.")
+
+
+def _parts(whole: Any) -> Iterator[Any]:
+    """Every part, after those that it holds."""
+    if is_dataclass(whole):
+        inner = tuple(getattr(whole, name) for name in whole.__dataclass_fields__)
+    else:
+        inner = whole if isinstance(whole, tuple) else ()
+    for part in inner:
+        yield from _parts(part)
+    yield whole
+
+
+def _suits(part: Any, mesh: Mesh) -> bool:
+    triangles, vertices, landmarks = len(mesh.simplices), len(mesh.vertices), mesh.template.count
+    match part:
+        case np.ndarray() | float():
+            return bool(np.isfinite(part).all())
+        case Mesh(_, points, simplices, border):
+            return (
+                (points.shape[1:], simplices.shape[1:], border.shape[1:]) == ((2,), (3,), (2,))
+                and landmarks <= vertices
+                and np.array_equal(np.unique(simplices), np.arange(vertices))
+                and _indexes(border, vertices)
+                and mesh.lies_flat(points)
+            )
+        case ElasticPrior(mean, whitening, modes):
+            found = mean.shape, whitening.shape, len(modes), modes.ndim
+            return found == ((triangles, 3), (triangles, 3, 3), 3 * triangles, 2)
+        case Samples(owner, weights):
+            return weights.shape == (*owner.shape, 3) and _indexes(owner, triangles)
+        case Texture(samples, mean, precision, modes):
+            found = mean.shape[1:], precision.shape, modes.shape[1:]
+            return found == (samples.owner.shape, mean.shape, (mean.size,))
+        case TextureStage():
+            return len(part.texture.mean) == CHANNELS[part.channels] and 1 <= part.zoom <= 512
+        case Locator(network, steering, zoom):
+            return steering.shape == (len(network.last), landmarks) and 1 <= zoom <= 512
+    return True
+
+
+def _indexes(indices: Array, length: int) -> bool:
+    return indices.dtype.kind == "i" and bool(((indices >= 0) & (indices < length)).all())

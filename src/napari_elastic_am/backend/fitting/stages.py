@@ -1,0 +1,97 @@
+"""The stages of a fit. Each takes a mesh in the reference frame and returns its path from there."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.mesh import Mesh
+from ..geometry.procrustes import Affine
+from ..models.channels import View, view_of
+from ..models.elastic import ElasticPrior
+from ..models.locator import Locator
+from ..models.patches import patch_view
+from ..models.picture import Picture
+from ..models.texture import NO_TEXTURE, NO_VIEW, Texture
+from ..types import Floats
+from .energy import Targets
+from .gauss_newton import Body, minimise
+
+SETTLED = 0.03
+"""A step of fewer pixels than this ends a stage."""
+
+
+class Scene(NamedTuple):
+    """What a stage works on: `pose` places the reference frame, where the pins lie, on the picture."""
+
+    mesh: Mesh
+    body: Body
+    picture: Picture
+    pose: Affine
+    pins: Targets
+
+
+def descend(
+    body: Body,
+    prior: ElasticPrior,
+    start: Floats,
+    targets: Targets,
+    steps: int,
+    tolerance: float,
+    texture: Texture = NO_TEXTURE,
+    view: View = NO_VIEW,
+) -> Floats:
+    """The path of Gauss-Newton steps from `start`."""
+    return minimise(body, prior, texture, view, targets, start, steps, tolerance)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class TextureStage:
+    """Gauss-Newton on the texture at one scale."""
+
+    zoom: float
+    channels: str
+    texture: Texture
+    prior: ElasticPrior
+    steps: int
+
+    def run(self, scene: Scene, start: Floats) -> Floats:
+        view = view_of(scene.picture, scene.pose, start, self.zoom, self.channels)
+        tolerance = SETTLED / self.zoom
+        return descend(
+            scene.body, self.prior, start, scene.pins, self.steps, tolerance, self.texture, view
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LocatorStage:
+    """Ask the locator where the landmarks belong, let the prior weigh its answers, and repeat."""
+
+    locator: Locator
+    prior: ElasticPrior
+
+    def run(self, scene: Scene, start: Floats) -> Floats:
+        zoom, count = self.locator.zoom, scene.mesh.template.count
+        view = patch_view(scene.picture, scene.pose, start, zoom)
+        path = [start]
+        for _ in range(3):
+            positions, precisions = self.locator.locate(view, path[-1][:count])
+            precisions = _doubt_along_outlines(scene.mesh, path[-1], precisions)
+            targets = Targets(positions, precisions * 1 * min(1, 72 / count)).joined(scene.pins)
+            path.append(descend(scene.body, self.prior, path[-1], targets, 2, SETTLED / zoom)[-1])
+        return np.array(path)
+
+
+def _doubt_along_outlines(mesh: Mesh, vertices: Floats, precisions: Floats) -> Floats:
+    """Leave it to the prior where along a smooth outline a landmark lies.
+
+    The locator learns that from the texture of the training images, which doesn't carry over.
+    """
+    before, after = mesh.neighbours
+    along = vertices[after] - vertices[before]
+    along *= 0.05 / (np.linalg.norm(along, axis=1, keepdims=True) + 1e-12)
+    pull = precisions @ along[..., None]
+    return precisions - pull * pull.swapaxes(1, 2) / (1 + along[:, None] @ pull)

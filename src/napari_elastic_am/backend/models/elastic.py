@@ -1,0 +1,112 @@
+"""The elastic shape prior: a Gaussian on the strain of every simplex (equations 8, 9 and 12)."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.mesh import Mesh
+from ..geometry.simplices import signed_volumes
+from ..geometry.strain import strain, to_vectors
+from ..jit import kernel
+from ..types import Floats, Indices
+from .pca import discounts, principal_axes
+
+ISOTROPIC_DEVIATION = 0.1
+"""The strain that a simplex is expected to show before any example is seen."""
+
+
+class ElasticPrior(NamedTuple):
+    """With r the whitened strains of all simplices, the energy is |r|² - |modes r|².
+
+    Attributes
+    ----------
+    mean
+        (t, s): each simplex's mean strain, as a vector.
+    whitening
+        (t, s, s): takes a simplex's deviation from its mean to r, and includes its weight.
+    modes
+        (t * s, k): the ways in which the simplices strain together, which cost little.
+    """
+
+    mean: Floats
+    whitening: Floats
+    modes: Floats
+
+
+def learn_elastic_prior(mesh: Mesh, examples: Floats, stiffness: float, most: int) -> ElasticPrior:
+    """Learn from (n, v, d) meshes of the reference's size."""
+    deformations = mesh.deformations(examples)
+    valid = np.linalg.det(deformations) > 0.02
+    strains = to_vectors(strain(deformations)) * valid[..., None]
+    counts = valid.sum(axis=0)[:, None]
+    mean = strains.sum(axis=0) / np.maximum(counts, 1)
+    deviations = (strains - mean) * valid[..., None]
+    identity = np.eye(mean.shape[1])
+    scatter = np.einsum("nti,ntj->tij", deviations, deviations)
+    spread = np.trace(scatter, axis1=1, axis2=2)[:, None, None] / len(identity)
+    freedom = np.maximum(counts - 1, 0)[..., None]
+    k = 4
+    isotropic = (spread + ISOTROPIC_DEVIATION**2) / (freedom + 1)
+    covariance = (scatter + k * isotropic * identity) / (freedom + k)
+    weights = signed_volumes(mesh.vertices, mesh.simplices) ** 0.5
+    weights *= stiffness / weights.sum()
+    whitening = np.linalg.inv(np.linalg.cholesky(covariance)) * np.sqrt(weights)[:, None, None]
+
+    whitened = np.einsum("tij,ntj->nti", whitening, deviations).reshape(len(examples), -1)
+    dilation = (whitening @ to_vectors(np.eye(examples.shape[2]))).ravel()
+    dilation /= np.linalg.norm(dilation)
+    axes, variances = principal_axes(whitened - np.outer(whitened @ dilation, dilation), most)
+    modes = np.vstack([dilation * np.sqrt(1 - 1e-4), discounts(axes, variances * 1)])
+    return ElasticPrior(mean, whitening, np.ascontiguousarray(modes.T))
+
+
+@kernel
+def hencky_residuals(
+    prior: ElasticPrior, vertices: Floats, triangles: Indices, gradients: Floats
+) -> tuple[Floats, Floats]:
+    """The (t, 3) whitened Hencky strains of a flat mesh, and their (t, 3, 6) Jacobians.
+
+    In the plane, log U = log(det F) / 2 · I + atanh(q) / q · D, where C = FᵀF has the half trace
+    h, and D = (C / h - I) / 2 has the eigenvalues ±q / 2.
+    """
+    residuals = np.empty((len(triangles), 3))
+    jacobians = np.empty((len(triangles), 3, 6))
+    root2 = np.sqrt(2.0)
+    for t in range(len(triangles)):
+        a = b = c = d = 0.0
+        for k in range(3):
+            y, x = vertices[triangles[t, k], 0], vertices[triangles[t, k], 1]
+            a, b = a + y * gradients[t, k, 0], b + y * gradients[t, k, 1]
+            c, d = c + x * gradients[t, k, 0], d + x * gradients[t, k, 1]
+        determinant, half = a * d - b * c, (a * a + b * b + c * c + d * d) / 2
+        stretch, shear = (a * a + c * c - half) / half, (a * b + c * d) / half
+        q2, slack = stretch * stretch + shear * shear, (determinant / half) ** 2
+        if q2 < 1e-6:
+            gain, bend = 1 + q2 / 3, 2 / 3
+        else:
+            q = np.sqrt(q2)
+            gain = np.log((1 + q) * half / determinant) / q
+            bend = (1 / slack - gain) / q2
+        dilation = np.log(determinant) / 2
+        e0 = dilation + gain * stretch / 2 - prior.mean[t, 0]
+        e1 = gain * shear / root2 - prior.mean[t, 1]
+        e2 = dilation - gain * stretch / 2 - prior.mean[t, 2]
+        w = prior.whitening
+        for i in range(3):
+            residuals[t, i] = w[t, i, 0] * e0 + w[t, i, 1] * e1 + w[t, i, 2] * e2
+        for j in range(6):
+            g0, g1 = gradients[t, j // 2, 0], gradients[t, j // 2, 1]
+            u, v, cofactor = (c, d, a * g1 - b * g0) if j % 2 else (a, b, d * g0 - c * g1)
+            d_half = u * g0 + v * g1
+            d_stretch = (u * g0 - v * g1 - stretch * d_half) / half
+            d_shear = (u * g1 + v * g0 - shear * d_half) / half
+            d_gain = bend * (stretch * d_stretch + shear * d_shear)
+            d_dilation = cofactor / (2 * determinant)
+            d_difference = (d_gain * stretch + gain * d_stretch) / 2
+            e0, e2 = d_dilation + d_difference, d_dilation - d_difference
+            e1 = (d_gain * shear + gain * d_shear) / root2
+            for i in range(3):
+                jacobians[t, i, j] = w[t, i, 0] * e0 + w[t, i, 1] * e1 + w[t, i, 2] * e2
+    return residuals, jacobians

@@ -1,0 +1,110 @@
+"""The `.eam` file: a zip of NumPy arrays, and JSON that says how they fit together.
+
+The type annotations of the engine's parts are the schema. Reading builds only the types that they
+name, and never unpickles.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+import numpy as np
+from pydantic import BaseModel
+
+from ..backend.errors import InputError
+from ..backend.fitting.consistency import check_engine
+from ..backend.fitting.engine import Engine
+from ..backend.types import Array
+from .atomic import replacing
+
+FORMAT, VERSION = "napari-elastic-am model", 1
+MOST_BYTES = 2**30
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    MemoryError,
+    RuntimeError,
+)
+
+
+def write_model(path: Path, engine: Engine) -> None:
+    arrays: dict[str, Any] = {}
+    header = {"format": FORMAT, "version": VERSION, "engine": _pack(engine, arrays, {})}
+    with replacing(path) as temporary:
+        with temporary.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+        with zipfile.ZipFile(temporary, "a") as archive:
+            archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header))
+
+
+def read_model(path: Path) -> Engine:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+                raise InputError(f"{path} holds over 1 GB, which is more than any model.")
+            header = json.loads(archive.read("model.json"))
+        if header["format"] != FORMAT:
+            raise ValueError(header["format"])
+        if header["version"] > VERSION:
+            raise InputError(f"{path} needs a newer version of napari-elastic-am.")
+        with np.load(path, allow_pickle=False) as arrays:
+            engine: Engine = _unpack(header["engine"], Engine, dict(arrays))
+        check_engine(engine)
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror or error}.") from error
+    except DAMAGE as error:
+        raise InputError(f"{path} is not a model, or is damaged or truncated.") from error
+    return engine
+
+
+def _pack(value: Any, arrays: dict[str, Array], names: dict[int, str]) -> Any:
+    if isinstance(value, np.ndarray):
+        name = names.setdefault(id(value), str(len(names)))
+        arrays[name] = value
+        return {"array": name}
+    if isinstance(value, BaseModel):
+        return value.model_dump()
+    if fields := _fields(type(value)):
+        parts = {name: _pack(getattr(value, name), arrays, names) for name in fields}
+        return {"type": type(value).__name__, **parts}
+    return [_pack(item, arrays, names) for item in value] if isinstance(value, tuple) else value
+
+
+def _unpack(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
+    options = get_args(kind)
+    if isinstance(kind, UnionType):
+        if value is None and type(None) in options:
+            return None
+        named = {option.__name__: option for option in options}
+        return _unpack(value, named[value["type"]] if "type" in value else options[0], arrays)
+    if get_origin(kind) is np.ndarray:
+        return arrays[value["array"]]
+    if get_origin(kind) is tuple:
+        kinds = options[:1] * len(value) if options[-1] is ... else options
+        return tuple(_unpack(*item, arrays) for item in zip(value, kinds, strict=True))
+    if issubclass(kind, BaseModel):
+        return kind.model_validate(value)
+    if fields := _fields(kind):
+        return kind(**{name: _unpack(value[name], hint, arrays) for name, hint in fields.items()})
+    return kind(value)
+
+
+@cache
+def _fields(kind: type) -> dict[str, Any]:
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
+    return get_type_hints(kind) if is_record else {}

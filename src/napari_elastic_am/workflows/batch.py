@@ -14,7 +14,7 @@ import numpy as np
 
 from ..backend.errors import InputError
 from ..backend.fitting.placement import Search
-from ..backend.types import Progress
+from ..backend.types import Array, Progress
 from ..io.images import find_images, is_picture, open_image
 from ..io.names import output_stems
 from ..io.scan import Scan, Spacing
@@ -132,10 +132,15 @@ class _Job:
         except MemoryError:
             return Record(specimen, position, cause="The image is too large for memory."), None
         if fit.status == "failed":
-            return Record(specimen, position, cause="The structure was not found."), None
+            return Record(specimen, position, quality=fit.quality, cause=_cause(image)), None
         if self.overlays:
             write_overlay(self.folder.overlay(specimen, self.stems[specimen], position), image, fit)
         return Record.of(specimen, position, fit), fit
+
+
+def _cause(image: Array) -> str:
+    is_blank = not (np.fmin.reduce(image, axis=(0, 1)) < np.fmax.reduce(image, axis=(0, 1))).any()
+    return "The image is constant or NaN." if is_blank else "The structure was not found."
 
 
 def _try_open(path: Path) -> Scan | InputError:

@@ -38,10 +38,13 @@ def test_png_keeps_sixteen_bits(tmp_path, shape):
     np.testing.assert_array_equal(open_image(tmp_path / "a.png").read(), pixels)
 
 
-def test_a_palette_image_is_its_colours(tmp_path):
+@pytest.mark.parametrize(("name", "step"), [("a.png", 1), ("a.tif", 256)])
+def test_a_palette_gives_an_image_its_colours_and_a_mask_its_indices(tmp_path, name, step):
     picture = Image.fromarray(noise(8, 8, 3)).quantize(16)
-    picture.save(tmp_path / "a.png")
-    np.testing.assert_array_equal(open_image(tmp_path / "a.png").read(), picture.convert("RGB"))
+    picture.save(tmp_path / name)
+    scan = open_image(tmp_path / name)
+    np.testing.assert_array_equal(scan.read() // step, picture.convert("RGB"))
+    np.testing.assert_array_equal(scan.as_mask_of(scan).read(), picture)
 
 
 @pytest.mark.parametrize("compression", [None, "lzw"])

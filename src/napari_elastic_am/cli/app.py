@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -44,6 +45,7 @@ def main() -> None:
     # The readers turn what matters of these libraries' complaints into errors of their own.
     for library in ("tifffile", "nibabel.global"):
         logging.getLogger(library).disabled = True
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
         app(prog_name="elastic-am")
     except InputError as error:
@@ -51,5 +53,5 @@ def main() -> None:
         sys.exit(2)
     except OSError as error:
         name = error.filename2 or error.filename
-        warn(f"Error: {name}: {error.strerror}." if name else f"Error: {error}")
+        warn(f"Error: {name or 'The results cannot be written'}: {error.strerror or error}.")
         sys.exit(2)

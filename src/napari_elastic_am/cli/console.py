@@ -53,7 +53,11 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
         event.install_listener("numba:compile", CompileNotice()),
     ):
         task = bar.add_task(description, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+        try:
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        except KeyboardInterrupt:
+            console.print("Stopped before the end.")
+            raise
 
 
 def _printable(text: str) -> str:

@@ -39,6 +39,9 @@ class Picture(Scan):
             picture = Image.open(self.path, formats=["PNG", "JPEG"])
         except UnidentifiedImageError:
             raise InputError(f"{self.path} is damaged, or is not a PNG or JPEG image.") from None
+        except Image.DecompressionBombError:
+            limit = 2 * (Image.MAX_IMAGE_PIXELS or 0) / 1e6
+            raise InputError(f"{self.path} is over the limit of {limit:.0f} megapixels.") from None
         with picture:
             pixels = self._decode(picture)
             orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Iterable
+from copy import copy
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -31,6 +32,10 @@ class Tiff(Scan):
         with tifffile.TiffFile(path) as self._file:
             self._pages, self._offset, sizes = self._layout()
             self._keyframe = self._pages[0].keyframe
+            # ImageJ's palette is only a way of showing grey values.
+            is_indexed = self._keyframe.photometric == tifffile.PHOTOMETRIC.PALETTE
+            has_colours = is_indexed and not self._file.is_imagej
+            self._palette = self._keyframe.colormap if has_colours else None
             self._depth, row, column = _voxel_size(self._file)
         self.spacing = valid_spacing(row, column)
 
@@ -72,6 +77,11 @@ class Tiff(Scan):
         offset = first.dataoffset
         return ([first.keyframe] if offset else list(first)), offset, sizes
 
+    def as_mask_of(self, image: Scan) -> Scan:
+        mask = copy(self)
+        mask._palette = None
+        return mask
+
     def _read(self, index: int) -> Array:
         channels = [self._read_page(int(number)) for number in self._channel_pages[index]]
         if len(channels) == 1:
@@ -96,7 +106,7 @@ class Tiff(Scan):
                     self._file.filehandle.close()
         pixels = pixels.reshape(key.shape)
         if "S" not in key.axes:
-            return pixels
+            return pixels if self._palette is None else self._palette.T[pixels.astype(np.intp)]
         pixels = np.moveaxis(pixels, key.axes.index("S"), -1)
         if key.photometric == tifffile.PHOTOMETRIC.SEPARATED or pixels.shape[-1] > 4:
             raise InputError(f"{self.path} is neither grey nor RGB. Save it as one of those.")

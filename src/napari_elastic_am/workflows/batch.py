@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -22,6 +23,9 @@ from .fit import Fit
 from .model import Model
 from .results import Record, ResultFolder, write_overlay
 from .threads import in_parallel
+
+# These concern one image. Any other failure to write, such as a full disk, ends the batch.
+UNUSABLE_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
 
 
 @dataclass
@@ -93,9 +97,17 @@ class _Job:
         opened = ((specimen, _try_open(path)) for specimen, path in files.items())
         for is_stack, run in groupby(opened, lambda f: isinstance(f[1], Scan) and len(f[1]) > 1):
             if is_stack:
-                yield from (self._fit_file(*file, in_parallel, advance) for file in run)
+                yield from (self._try_file(*file, in_parallel, advance) for file in run)
             else:
-                yield from in_parallel(lambda file: self._fit_file(file[0], file[1], map), run)
+                yield from in_parallel(lambda file: self._try_file(*file, map), run)
+
+    def _try_file(self, specimen: str, *arguments: Any) -> list[Record]:
+        try:
+            return self._fit_file(specimen, *arguments)
+        except OSError as error:
+            if error.errno not in UNUSABLE_NAME:
+                raise
+            return [Record(specimen, cause=f"Its results cannot be written: {error.strerror}.")]
 
     def _fit_file(
         self,

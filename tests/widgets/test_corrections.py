@@ -15,6 +15,11 @@ def test_a_painted_correction_survives_refits_and_joins_the_training_set(heads, 
     assert heads.column("Status")[2] == "corrected"
     assert float(heads.column("Area, mm²")[2]) == pytest.approx(corrected.sum() * 0.81, rel=1e-3)
 
+    labels.undo()
+    heads.settle()
+    assert heads.column("Status")[2] == "ok"
+    labels.redo()
+
     labels.data[7] = sample.masks[7]  # as from the console: no event, and not on show
     heads.press(widget.fit_all, widget.fit_slice)
     assert "was kept" in heads.notice

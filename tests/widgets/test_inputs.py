@@ -14,7 +14,7 @@ def test_lazy_multiscale_colour_in_four_dimensions(user, sample, dice):
     user.segment()
     labels = user.viewer.layers["Film labels"].data
     assert min(map(dice, labels.reshape(8, 192, 224), sample.masks)) > 0.85
-    assert labels.max() == 300
+    assert labels.max() == user.viewer.layers["Film labels"].selected_label == 300
     user.click_row(6)
     assert user.viewer.dims.current_step[:2] == (1, 2)
 

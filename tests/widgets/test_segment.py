@@ -101,11 +101,17 @@ def test_slices_without_the_object_give_no_result(heads, sample):
     heads.go_to(2)
     assert len(heads.viewer.layers["Mesh"].faces) == 0
 
-    doubtful = status.index("doubtful")
-    heads.click_row(doubtful)
+
+def test_a_doubtful_fit_counts_only_once_accepted(heads, monkeypatch):
+    monkeypatch.setattr("napari_elastic_am.workflows.fit.DOUBTFUL", 1.1)
+    heads.segment()
+    labels = heads.viewer.layers["Heads labels"].data
+    assert not labels.any()
+    assert "doubtful" in heads.widget.hint.text()
+    heads.click_row(2)
     heads.press(heads.widget.accept, heads.widget.fit_all)
-    assert labels[doubtful].any()
-    assert heads.column("Status")[doubtful] == "accepted"
+    assert np.flatnonzero(labels.any(axis=(1, 2))).tolist() == [2]
+    assert heads.column("Status")[1:3] == ["doubtful", "accepted"]
 
 
 def test_a_click_chooses_between_two_objects_and_is_remembered(heads, sample, dice):

@@ -21,8 +21,9 @@ def placement(layer: Layer) -> dict[str, Any]:
 
 
 def follow(layer: Layer, image: Layer) -> None:
-    for name, value in placement(image).items():
-        setattr(layer, name, value)
+    if layer.ndim == image.ndim:
+        for name, value in placement(image).items():
+            setattr(layer, name, value)
 
 
 def full_resolution(layer: Layer) -> Any:

@@ -52,7 +52,7 @@ class Mesh:
             self.layer.colorbar.visible = strain is not None
 
     def follow(self, image: Image) -> None:
-        if self.layer is not None and self.layer.ndim == image.ndim:
+        if self.layer is not None:
             self._image = image
             follow(self.layer, image)
 
@@ -74,7 +74,7 @@ class Mesh:
             opacity=0.7,
             shading="none",
             blending="translucent_no_depth",
-            wireframe={"visible": True},
+            wireframe={"visible": True, "width": 1.5},
             **placement(image),
         )
         self._image = image

@@ -141,8 +141,10 @@ class Scene:
                 self.add_view(kind)
 
     def add_view(self, kind: str) -> None:
-        if self.workspace.segmentation and self.image is not None:
-            view = RESULT_LAYERS[kind](self.workspace.segmentation, self.image)
+        study, segmentation = self.workspace.study, self.workspace.segmentation
+        if study and segmentation and self.image is not None:
+            label = min((region.label for region in study.model.template.regions), default=1)
+            view = RESULT_LAYERS[kind](segmentation, self.image, label)
             self.views.append(view)
             view.segmentation.changed.connect(self._announce, unique=True)
             # Painting announces itself, but undoing it only redraws.

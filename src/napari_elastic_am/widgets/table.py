@@ -68,7 +68,9 @@ class Rows(QAbstractTableModel):
             return "in training" if result.in_training else value
         if column == "quality":
             return f"{value:.2f}"
-        return f"{value:.5g}" if column.startswith("area") else str(value)
+        if column.startswith("area"):
+            return f"{value:.1f}" if value >= 100 else f"{value:.4g}"
+        return str(value)
 
 
 class ResultsTable(QTableView):

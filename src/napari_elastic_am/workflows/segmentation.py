@@ -11,7 +11,7 @@ from pathlib import Path
 from psygnal import Signal
 
 from ..io.tables import write_table
-from .annotation import Annotation, Placed
+from .annotation import Annotation, Painted, Placed
 from .fit import Fit
 from .stack import Index, Stack
 
@@ -48,6 +48,15 @@ class Result:
             return Placed(self.fit.template, self.fit.landmarks, self.shape)
         return self.correction
 
+    def corrected(self, correction: Annotation) -> Result:
+        """Painting that has been undone is no correction."""
+        original = replace(self, correction=None)
+        if isinstance(correction, Painted):
+            shown = original.annotation.mask if original.annotation else 0
+            if (correction.mask == shown).all():
+                return original
+        return replace(self, correction=correction)
+
 
 class Segmentation:
     """`changed` gives the slices whose results changed, and who corrected them, if anyone."""
@@ -67,7 +76,7 @@ class Segmentation:
         self._update({index: new for index, new in fitted.items() if not self[index].is_users})
 
     def correct(self, corrections: Mapping[Index, Annotation], origin: object = None) -> None:
-        self._update({i: replace(self[i], correction=c) for i, c in corrections.items()}, origin)
+        self._update({i: self[i].corrected(c) for i, c in corrections.items()}, origin)
 
     def accept(self, indices: Iterable[Index]) -> None:
         fitted = [index for index in indices if self[index].status in ("ok", "doubtful")]

@@ -22,7 +22,10 @@ class LabelsResult(ResultLayer):
     def _create(self, **common: Any) -> Layer:
         self._blank = _digest(np.zeros(self.stack.slice_shape, np.uint8))
         colours = CyclicLabelColormap(["transparent", COLOUR, *OTHER_COLOURS])
-        return Labels(np.zeros(self.stack.shape, np.uint8), opacity=0.4, colormap=colours, **common)
+        blank = np.zeros(self.stack.shape, np.min_scalar_type(self._label))
+        layer = Labels(blank, opacity=0.4, colormap=colours, **common)
+        layer.selected_label = self._label
+        return layer
 
     def _edits(self, indices: Iterable[Index]) -> dict[Index, Annotation]:
         edits: dict[Index, Annotation] = {}

@@ -21,7 +21,7 @@ class ShapesResult(VectorResult):
         return Shapes(
             ndim=len(self.stack.shape),
             features={"label": np.empty(0, int)},
-            feature_defaults={"label": 1},
+            feature_defaults={"label": self._label},
             edge_color=COLOUR,
             face_color="transparent",
             edge_width=0.6,

@@ -22,7 +22,9 @@ class ResultLayer(ABC):
     slices_per_frame: ClassVar[int | None] = 100
     draws_during_jobs = True
 
-    def __init__(self, segmentation: Segmentation, image: Image) -> None:
+    def __init__(self, segmentation: Segmentation, image: Image, label: int) -> None:
+        """What the user draws in the layer has this `label` until they choose another."""
+        self._label = label
         self.segmentation, self.image, self.stack = segmentation, image, segmentation.stack
         self.stale = set(segmentation.results)
         self._drawn: dict[Index, Any] = {}
@@ -63,19 +65,23 @@ class VectorResult(ResultLayer):
 
     draws_during_jobs = False  # napari rebuilds the whole layer for any change
 
-    def __init__(self, segmentation: Segmentation, image: Image) -> None:
-        super().__init__(segmentation, image)
+    def __init__(self, segmentation: Segmentation, image: Image, label: int) -> None:
+        super().__init__(segmentation, image, label)
         self._shown: dict[Index, Annotation | None] = {}
-        self._touched = False
+        self._touched, self._count = False, 0
         self.layer.events.data.connect(self._on_data)
+
+    def draw(self, limit: int | None = None) -> None:
+        self._touched |= bool(self.stale)  # a script's edit in place must not be overwritten
+        super().draw(limit)
 
     def _on_data(self) -> None:
         self._touched = True
 
     def _edits(self, indices: Iterable[Index]) -> dict[Index, Annotation]:
-        if not self._touched:
+        if not self._touched and len(self.layer.data) == self._count:  # pasting fires no event
             return {}
-        self._touched = False
+        self._touched, self._count = False, len(self.layer.data)
         before, self._drawn = self._drawn, self._contents()
         edits = {}
         for index in before.keys() | self._drawn.keys():
@@ -87,7 +93,8 @@ class VectorResult(ResultLayer):
     def _draw(self, annotations: dict[Index, Annotation | None]) -> None:
         self._replace(annotations)
         self._shown.update(annotations)
-        self._drawn, self._touched = self._contents(), False
+        self._drawn = self._contents()
+        self._touched, self._count = False, len(self.layer.data)
 
     @abstractmethod
     def _contents(self) -> dict[Index, list[Line]]: ...

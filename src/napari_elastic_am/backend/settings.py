@@ -69,4 +69,21 @@ class Settings(BaseModel):
         return self
 
 
-METHODS: dict[str, Settings] = {"eam": Settings()}
+_PAPER = {
+    "optimiser": "l-bfgs",
+    "channels": "grey",
+    "scales": (64,),
+    "context": False,
+    "learned": False,
+    "similarity_first": True,
+}
+
+METHODS: dict[str, Settings] = {
+    "eam": Settings(),
+    "aam": Settings(prior="linear", variance=0.99),
+    "paper-eam": Settings.model_validate(_PAPER),
+    "paper-aam": Settings.model_validate(_PAPER | {"prior": "linear"}),
+    "cootes-aam": Settings.model_validate(
+        _PAPER | {"prior": "linear", "optimiser": "cootes", "similarity_first": False}
+    ),
+}

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel
@@ -87,7 +87,7 @@ def _pack(value: Any, arrays: dict[str, Array], names: dict[int, str]) -> Any:
 
 def _unpack(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
     options = get_args(kind)
-    if isinstance(kind, UnionType):
+    if get_origin(kind) in (Union, UnionType):
         if value is None and type(None) in options:
             return None
         named = {option.__name__: option for option in options}

@@ -113,7 +113,7 @@ class Model:
 
         def find(search: Search) -> Fit:
             sizes = engine.size_range(search, known_spacing)
-            point = _hint(near, pins, image, pixel)
+            point = _click(near, image, pixel)
             around = None if point is None else point + 0.7 * sizes[1] * np.array([[-1], [1]])
             picture = Picture(image, pixel, around)
             return finish(picture, engine.place(picture, sizes, search.degrees, point))
@@ -174,7 +174,7 @@ def load_model(path: str | PathLike[str]) -> Model:
     return Model(read_model(Path(path)))
 
 
-def _hint(near: Any, pins: Floats | None, image: Array, pixel: Floats) -> Floats | None:
+def _click(near: Any, image: Array, pixel: Floats) -> Floats | None:
     """A physical point that the object must cover, if the caller gave one."""
     if near is None:
         return None

@@ -9,9 +9,10 @@ import numpy as np
 from ..geometry.mesh import Mesh
 from ..models.elastic import ElasticPrior
 from ..models.locator import Locator
-from ..models.texture import Samples, Texture
+from ..models.texture import Probe, Samples, Texture
 from ..types import Array
 from .engine import Engine
+from .linear import LinearPrior
 from .stages import TextureStage
 
 CHANNELS = {"edges": 5, "grey": 1, "colour": 3}
@@ -55,8 +56,12 @@ def _suits(part: Any, mesh: Mesh) -> bool:
         case Texture(samples, mean, precision, modes):
             found = mean.shape[1:], precision.shape, modes.shape[1:]
             return found == (samples.owner.shape, mean.shape, (mean.size,))
-        case TextureStage():
-            return len(part.texture.mean) == CHANNELS[part.channels] and 1 <= part.zoom <= 512
+        case Probe(channels, zoom):
+            return channels in CHANNELS and 1 <= zoom <= 512
+        case TextureStage(probe, texture):
+            return len(texture.mean) == CHANNELS[probe.channels] and 0 < part.steps <= 100
+        case LinearPrior(mean, axes):
+            return mean.shape == axes.shape[1:] == (vertices, 2)
         case Locator(network, steering, zoom):
             return steering.shape == (len(network.last), landmarks) and 1 <= zoom <= 512
     return True

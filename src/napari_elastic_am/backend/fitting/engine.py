@@ -13,20 +13,19 @@ import numpy as np
 
 from ..geometry.mesh import Mesh
 from ..geometry.procrustes import Affine, shape_size
-from ..models import likeness
-from ..models.channels import view_of
 from ..models.elastic import ElasticPrior
+from ..models.likeness import Likeness
 from ..models.picture import Picture
-from ..models.texture import warp
 from ..settings import Settings
 from ..types import Floats
 from .cholesky import find_pattern
 from .energy import Targets, targets_at
 from .gauss_newton import Body
+from .paper import AppearanceStage, ElasticStage
 from .placement import Finder, Search
 from .stages import LocatorStage, Scene, TextureStage, descend
 
-Stage = TextureStage | LocatorStage
+Stage = TextureStage | LocatorStage | ElasticStage | AppearanceStage
 Watcher = Callable[[Floats], object]
 
 # Precisions in the reference frame: a pin is held to a 30,000th of the object, a start to a 500th.
@@ -43,6 +42,8 @@ class Engine:
     ----------
     prior
         Shapes the mesh where only points guide it: around a start, or between pins.
+    layout, detail
+        Judge a fit: coarsely over the whole mesh, and finely along the landmarks.
     sizes, pixel_sizes
         The least and greatest training diameter in millimetres, where known, and in pixels.
     """
@@ -52,7 +53,8 @@ class Engine:
     prior: ElasticPrior
     stages: tuple[Stage, ...]
     finder: Finder
-    likeness: likeness.Likeness
+    layout: Likeness
+    detail: Likeness
     sizes: tuple[float, float] | None
     pixel_sizes: tuple[float, float]
     training_count: int
@@ -87,7 +89,7 @@ class Engine:
         if len(starts) == 1:
             return starts[0]
         refined = [self.refine(picture, start, stages=self.stages[:1]) for start in starts]
-        return max(refined, key=lambda vertices: self.resemblance(picture, vertices))
+        return max(refined, key=lambda vertices: self.likeness(self.layout, picture, vertices))
 
     def mesh_through(self, landmarks: Floats) -> Floats:
         """A flat mesh whose landmarks lie at these, or as near as they can without a fold."""
@@ -117,22 +119,30 @@ class Engine:
             held = self._no_pins if pins is None else targets_at(back(pins), PIN)
             path = stage.run(Scene(self.mesh, self.body, picture, pose, held), back(vertices))
             vertices = pose(path[-1])
-            for step in path if watch else ():
-                watch(pose(step))
+            if watch:
+                for step in path:
+                    watch(pose(step))
         return vertices if pins is None else self._meet(vertices, pins)
 
-    def resemblance(self, picture: Picture, vertices: Floats) -> float:
-        """About 1 where the image under the mesh is as like the model as a training image is."""
+    def likeness(self, judge: Likeness, picture: Picture, vertices: Floats) -> float:
+        """About 1 where the image under the mesh is as like the model as a new one should be."""
         pose = self.mesh.pose(vertices)
-        local = pose.inverse(vertices)
-        view = view_of(picture, pose, local, likeness.ZOOM, "edges")
-        return self.likeness(warp(view, self.likeness.samples, local, self.mesh.simplices)[0])
+        return judge(judge.probe.read(picture, pose, pose.inverse(vertices), self.mesh.simplices))
 
     def quality(self, picture: Picture, vertices: Floats) -> float:
-        """From 0, for no likeness or an object half out of view, to 1."""
+        """From 0 to 1.
+
+        Wrong detail, or an object half out of view, takes it to 0. A wrong layout alone, as of a
+        mirrored object or of one in other surroundings, only takes it low.
+        """
+        layout = self.likeness(self.layout, picture, vertices)
+        detail = self.likeness(self.detail, picture, vertices)
         in_view = picture.share_in_view(vertices[: self.mesh.template.count])
-        alike = 1 / (1 + np.exp((0.68 - self.resemblance(picture, vertices)) / 0.06))
-        return float(alike * np.clip((in_view - 0.5) / 0.4, 0, 1))
+        return (
+            (0.15 + 0.85 * _step(layout, 0.9, 0.025))
+            * _step(detail, 0.76, 0.06)
+            * _step(in_view, 0.7, 0.05)
+        )
 
     @cached_property
     def _no_pins(self) -> Targets:
@@ -151,4 +161,8 @@ class Engine:
             vertices = self._pull(pose, local, stay.joined(targets_at(pose.inverse(pins), PIN)))
         exact = vertices.copy()
         exact[pinned] = pins[pinned]
-        return exact if self.mesh.lies_flat(exact) else vertices
+        return exact if self.settings.prior == "linear" or self.mesh.lies_flat(exact) else vertices
+
+
+def _step(value: float, middle: float, width: float) -> float:
+    return float(1 / (1 + np.exp((middle - value) / width)))

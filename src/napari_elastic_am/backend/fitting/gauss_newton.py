@@ -39,8 +39,8 @@ def minimise(
     start: Floats,
     steps: int,
     tolerance: float,
-) -> tuple[Floats, float]:
-    """The meshes passed through from a flat `start`, itself the first, and the last energy.
+) -> Floats:
+    """The meshes passed through from a flat `start`, itself the first.
 
     It stops after `steps`, or when the landmarks move less than `tolerance` on average.
     """
@@ -68,7 +68,7 @@ def minimise(
             step *= 0.4
             refusals += 1
         vertices = _advance(body, path[taken - 1], step)
-    return path[:taken], best
+    return path[:taken]
 
 
 @kernel

@@ -1,101 +1,187 @@
-"""Training: from annotated pictures to an engine."""
+"""Training: from annotated pictures to an engine with the stages that the settings ask for."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..geometry.mesh import Mesh, build_mesh
 from ..geometry.procrustes import Affine
 from ..geometry.template import Template
-from ..models import likeness
-from ..models.channels import View, view_of
-from ..models.elastic import learn_elastic_prior
+from ..models.channels import View
+from ..models.elastic import ElasticPrior, coupled_prior, paper_prior, scale_filter
+from ..models.likeness import learn_likeness
+from ..models.linear import ShapeModel, learn_combined_model, learn_shape_model
 from ..models.locator import learn_locator
 from ..models.patches import patch_view
+from ..models.pca import principal_components
 from ..models.picture import Picture
-from ..models.texture import Samples, choose_samples, learn_texture, warp
+from ..models.texture import Probe, choose_samples, learn_texture
 from ..settings import Settings
 from ..types import Array, Floats
 from .engine import Engine, Stage
+from .linear import LinearPrior, linear_prior
+from .paper import AppearanceStage, ElasticStage
 from .placement import gradient_field, learn_finder
 from .stages import LocatorStage, TextureStage
 
+PATCH_ZOOMS = (100, 240)
+"""The locator sees the images' own resolution, within these sizes of the object in pixels."""
+COOTES_IMAGES = 30
 
-class Example(NamedTuple):
-    """What training keeps of one image."""
 
-    textures: list[Floats]
-    likeness: Floats
-    field: Floats
-    patches: View
+@dataclass(frozen=True, eq=False)
+class Annotations:
+    """The training shapes.
+
+    Attributes
+    ----------
+    shapes
+        (n, p, 2) physical landmarks.
+    known
+        (n, p): which were annotated, and aren't estimates.
+    spacings
+        (n, 2) pixel sizes: in millimetres if `calibrated`.
+    """
+
+    template: Template
+    shapes: Floats
+    known: Array
+    spacings: Floats
+    calibrated: bool
 
 
 def learn(
     settings: Settings,
-    template: Template,
-    shapes: Floats,
-    known: Array,
-    spacings: Floats,
-    calibrated: bool,
+    annotations: Annotations,
     pictures: Iterable[Picture],
     report: Callable[[float], object],
 ) -> Engine:
-    """Learn from (n, p, 2) physical `shapes`, of which the landmarks not `known` are estimates."""
-    mesh = build_mesh(template, shapes)
-    poses = [mesh.pose(shape) for shape in shapes]
-    meshes = np.array([pose.inverse(v) for pose, v in zip(poses, mesh.with_context(shapes))])
-    sizes = np.array([pose.scale for pose in poses])
-    pixel_sizes = sizes / np.sqrt(spacings.prod(axis=1))
-    patch_zoom = float(np.clip(1 * np.median(pixel_sizes), 100, 240))
-    samples = [
-        choose_samples(mesh, (1.4 if i else 1) / zoom, (2000, 1500, 2000)[i])
-        for i, zoom in enumerate(settings.scales)
+    """Each picture is read once and let go. `report` hears the share of the work that is done."""
+    shapes = annotations.shapes
+    mesh = build_mesh(annotations.template, shapes, settings.context)
+    training = _Training(settings, mesh, shapes, [mesh.pose(shape) for shape in shapes])
+    pixel_sizes = training.sizes / np.sqrt(annotations.spacings.prod(axis=1))
+    patch_zoom = float(np.clip(1 * np.median(pixel_sizes), *PATCH_ZOOMS))
+    levels = [training.probe(level) for level in range(len(settings.scales))]
+    layout = Probe("edges", 48.0, choose_samples(mesh, 2 / 48))
+    detail = Probe("edges", 96.0, choose_samples(mesh, 2 / 96, 600))
+
+    probes = (*levels, layout, detail)
+    readings, fields, patch_views, level_views = [], [], [], []
+    for seen in zip(pictures, training.poses, training.meshes):
+        readings.append([probe.read(*seen, mesh.simplices) for probe in probes])
+        fields.append(gradient_field(mesh, *seen[:2]))
+        if settings.learned:
+            patch_views.append(patch_view(*seen, patch_zoom))
+        if settings.optimiser == "cootes" and len(level_views) < COOTES_IMAGES:
+            level_views.append([probe.view(*seen) for probe in levels])
+        report(0.25 * len(readings) / len(shapes))
+    *textures, layouts, details = (np.array(values) for values in zip(*readings))
+
+    stages = [
+        training.stage(level, probe, textures[level], [views[level] for views in level_views])
+        for level, probe in enumerate(levels)
     ]
-    likeness_samples = choose_samples(mesh, 1.4 / likeness.ZOOM)
-
-    examples = []
-    for picture, pose, vertices in zip(pictures, poses, meshes):
-
-        def sample(samples: Samples, zoom: float, kind: str) -> Floats:
-            view = view_of(picture, pose, vertices, zoom, kind)
-            return warp(view, samples, vertices, mesh.simplices)[0].copy()
-
-        examples.append(
-            Example(
-                [sample(*level, settings.channels) for level in zip(samples, settings.scales)],
-                sample(likeness_samples, likeness.ZOOM, "edges"),
-                gradient_field(mesh, picture, pose),
-                patch_view(picture, pose, vertices, patch_zoom),
-            )
-        )
-        report(0.25 * len(examples) / len(shapes))
-
-    trust = len(shapes) ** 0.85
-    prior = learn_elastic_prior(mesh, meshes, 10 * trust, 24)
-    stages: list[Stage] = []
-    for level, zoom in enumerate(settings.scales):
-        values = np.array([example.textures[level] for example in examples])
-        texture = learn_texture(samples[level], values, (0.1, 0.05, 0.05)[level], 10)
-        stages.append(
-            TextureStage(float(zoom), settings.channels, texture, prior, (8, 6, 5)[level])
-        )
     if settings.learned:
-        views = [example.patches for example in examples]
+        landmarks = training.meshes[:, : mesh.template.count]
         locator = learn_locator(
-            mesh, views, meshes[:, : template.count], known, lambda done: report(0.3 + 0.7 * done)
+            mesh, patch_views, landmarks, annotations.known, lambda done: report(0.3 + 0.7 * done)
         )
-        stages.append(LocatorStage(locator, learn_elastic_prior(mesh, meshes, 10 * trust, 32)))
+        stages.append(LocatorStage(locator, training.prior))
     return Engine(
         settings,
         mesh,
-        prior,
+        training.elastic_prior,
         tuple(stages),
-        learn_finder(mesh, np.array([example.field for example in examples]), poses),
-        likeness.learn_likeness(likeness_samples, np.array([e.likeness for e in examples])),
-        (float(sizes.min()), float(sizes.max())) if calibrated else None,
-        (float(pixel_sizes.min()), float(pixel_sizes.max())),
+        learn_finder(mesh, np.array(fields), training.poses),
+        learn_likeness(layout, layouts),
+        learn_likeness(detail, details),
+        _range(training.sizes) if annotations.calibrated else None,
+        _range(pixel_sizes),
         len(shapes),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class _Training:
+    """The parts that stages share, each learned when first needed."""
+
+    settings: Settings
+    mesh: Mesh
+    shapes: Floats
+    poses: list[Affine]
+
+    @cached_property
+    def meshes(self) -> Floats:
+        """(n, v, 2): each training mesh in the reference frame."""
+        placed = self.mesh.with_context(self.shapes)
+        return np.array([pose.inverse(vertices) for pose, vertices in zip(self.poses, placed)])
+
+    @cached_property
+    def sizes(self) -> Floats:
+        return np.array([pose.scale for pose in self.poses])
+
+    @cached_property
+    def elastic_prior(self) -> ElasticPrior:
+        return coupled_prior(self.mesh, self.meshes)
+
+    @cached_property
+    def shape_model(self) -> ShapeModel:
+        model = learn_shape_model(self.shapes, self.mesh.landmarks)
+        return model.truncated(variance=self.settings.variance)
+
+    @cached_property
+    def prior(self) -> ElasticPrior | LinearPrior:
+        if self.settings.prior == "elastic":
+            return self.elastic_prior
+        linear = self.shape_model.components
+        axes = linear.axes * linear.deviations[:, None]
+        return linear_prior(self.mesh, linear.mean, axes, self.settings.bound)
+
+    def probe(self, level: int) -> Probe:
+        """The paper reads every pixel. Gauss-Newton reads a narrower band at each finer scale."""
+        zoom = float(self.settings.scales[level])
+        if self.settings.optimiser == "gauss-newton":
+            samples = choose_samples(self.mesh, (1, 1.4, 1.4)[min(level, 2)] / zoom, 1800)
+        else:
+            samples = choose_samples(self.mesh, 1 / zoom)
+        return Probe(self.settings.channels, zoom, samples)
+
+    def stage(self, level: int, probe: Probe, values: Floats, views: list[View]) -> Stage:
+        if self.settings.optimiser == "gauss-newton":
+            texture = learn_texture(probe.samples, values, (0.1, 0.05, 0.05)[min(level, 2)])
+            return TextureStage(probe, texture, self.prior, (8, 6, 5)[min(level, 2)])
+        textures = values.reshape(len(values), -1)
+        if self.settings.prior == "elastic":
+            return self._elastic_stage(probe, textures)
+        stage = self._appearance_stage(probe, textures)
+        return stage.with_learned_update(self.mesh, views, self.meshes) if views else stage
+
+    def _elastic_stage(self, probe: Probe, textures: Floats) -> ElasticStage:
+        settings, size = self.settings, float(self.sizes.mean())
+        factors = self.sizes / size
+        if settings.scale_filter:
+            factors = scale_filter(self.mesh, self.mesh.deformations(self.meshes))
+        prior = paper_prior(self.mesh, self.meshes * factors[:, None, None], settings.strain_order)
+        texture = principal_components(textures).truncated(variance=settings.variance)
+        return ElasticStage(probe, texture, prior, size, settings)
+
+    def _appearance_stage(self, probe: Probe, textures: Floats) -> AppearanceStage:
+        settings = self.settings
+        texture = principal_components(textures).truncated(variance=settings.variance)
+        model = learn_combined_model(self.shape_model, texture, self.shapes, textures)
+        model = model.truncated(variance=settings.variance)
+        mean_shape, mean_texture = model.synthesise(np.zeros(0))
+        moved = [model.synthesise(step) for step in np.diag(model.components.deviations)]
+        shape_axes = np.array([shape - mean_shape for shape, _ in moved])
+        axes = np.reshape([values - mean_texture for _, values in moved], (-1, len(mean_texture)))
+        prior = linear_prior(self.mesh, mean_shape, shape_axes, settings.bound)
+        return AppearanceStage(probe, prior, texture.mean, axes.astype(np.float32), settings)
+
+
+def _range(values: Floats) -> tuple[float, float]:
+    return float(values.min()), float(values.max())

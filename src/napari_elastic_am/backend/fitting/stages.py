@@ -10,13 +10,15 @@ import numpy as np
 
 from ..geometry.mesh import Mesh
 from ..geometry.procrustes import Affine
-from ..models.channels import View, view_of
+from ..models.channels import View
 from ..models.elastic import ElasticPrior
 from ..models.locator import Locator
 from ..models.patches import patch_view
 from ..models.picture import Picture
-from ..models.texture import NO_TEXTURE, NO_VIEW, Texture
+from ..models.texture import NO_TEXTURE, NO_VIEW, Probe, Texture
 from ..types import Floats
+from . import linear
+from .linear import LinearPrior
 from .energy import Targets
 from .gauss_newton import Body, minimise
 
@@ -36,7 +38,7 @@ class Scene(NamedTuple):
 
 def descend(
     body: Body,
-    prior: ElasticPrior,
+    prior: ElasticPrior | LinearPrior,
     start: Floats,
     targets: Targets,
     steps: int,
@@ -45,22 +47,23 @@ def descend(
     view: View = NO_VIEW,
 ) -> Floats:
     """The path of Gauss-Newton steps from `start`."""
-    return minimise(body, prior, texture, view, targets, start, steps, tolerance)[0]
+    if isinstance(prior, LinearPrior):
+        return linear.minimise(body, prior, texture, view, targets, start, steps, tolerance)
+    return minimise(body, prior, texture, view, targets, start, steps, tolerance)
 
 
 @dataclass(frozen=True, eq=False)
 class TextureStage:
     """Gauss-Newton on the texture at one scale."""
 
-    zoom: float
-    channels: str
+    probe: Probe
     texture: Texture
-    prior: ElasticPrior
+    prior: ElasticPrior | LinearPrior
     steps: int
 
     def run(self, scene: Scene, start: Floats) -> Floats:
-        view = view_of(scene.picture, scene.pose, start, self.zoom, self.channels)
-        tolerance = SETTLED / self.zoom
+        view = self.probe.view(scene.picture, scene.pose, start)
+        tolerance = SETTLED / view.zoom
         return descend(
             scene.body, self.prior, start, scene.pins, self.steps, tolerance, self.texture, view
         )
@@ -71,7 +74,7 @@ class LocatorStage:
     """Ask the locator where the landmarks belong, let the prior weigh its answers, and repeat."""
 
     locator: Locator
-    prior: ElasticPrior
+    prior: ElasticPrior | LinearPrior
 
     def run(self, scene: Scene, start: Floats) -> Floats:
         zoom, count = self.locator.zoom, scene.mesh.template.count

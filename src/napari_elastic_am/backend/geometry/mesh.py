@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..types import Floats, Indices
 from .folds import crossed_edges, lies_flat
 from .procrustes import Affine, procrustes_mean, similarity
-from .simplices import basis_gradients, deformation_gradients
+from .simplices import basis_gradients, deformation_gradients, signed_volumes
 from .splines import thin_plate_weights
 from .template import Template
 from .triangulation import triangulate
@@ -46,6 +46,10 @@ class Mesh:
         return self.vertices[: self.template.count]
 
     @cached_property
+    def volumes(self) -> Floats:
+        return signed_volumes(self.vertices, self.simplices)
+
+    @cached_property
     def gradients(self) -> Floats:
         return basis_gradients(self.vertices, self.simplices)
 
@@ -77,26 +81,20 @@ class Mesh:
         return deformation_gradients(vertices, self.simplices, self.gradients)
 
 
-def build_mesh(template: Template, shapes: Floats) -> Mesh:
-    """A mesh on the mean of (n, p, 2) shapes."""
+def build_mesh(template: Template, shapes: Floats, context: bool = True) -> Mesh:
+    """A mesh on the mean of (n, p, 2) shapes. Without `context`, it ends at their convex hull."""
     mean = procrustes_mean(shapes)
     mean /= np.linalg.norm(mean[:, None] - mean, axis=-1).max()
     mean = _separate(mean, template.edges)
-    ring, filling = _context(mean, template.edges)
+    ring, filling = _context(mean, template.edges) if context else (mean[:0], mean[:0])
     vertices = np.vstack([mean, ring, filling])
     on_ring = len(mean) + np.arange(len(ring))
-    border = np.column_stack([on_ring, np.roll(on_ring, -1)])
+    edges = np.vstack([template.edges, np.column_stack([on_ring, np.roll(on_ring, -1)])])
     examples = np.concatenate([shapes, _context_weights(mean, vertices[len(mean) :]) @ shapes], 1)
-
-    # A frame far outside keeps slivers from forming along straight stretches of the ring.
-    frame = 10.0 * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
-    frames = np.array([similarity(mean, shape)(frame) for shape in shapes])
-    triangles = triangulate(
-        np.vstack([vertices, frame]),
-        np.vstack([template.edges, border]),
-        np.concatenate([examples, frames], axis=1),
-    )
-    return Mesh(template, vertices, triangles[triangles.max(axis=1) < len(vertices)], border)
+    triangles, border = triangulate(vertices, edges, examples)
+    if len(np.unique(triangles)) < len(vertices):
+        raise InputError("The landmarks lie on one line, so a model of them needs context.")
+    return Mesh(template, vertices, triangles, border)
 
 
 def distance_to_drawing(points: Floats, landmarks: Floats, edges: Indices) -> Floats:

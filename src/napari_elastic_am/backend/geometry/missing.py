@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..errors import InputError
 from ..types import Floats
 from .procrustes import procrustes_mean, shape_size, similarity
 from .splines import thin_plate_weights
@@ -30,7 +31,7 @@ def complete_all(shapes: Floats) -> Floats:
         if new.any() and shared.sum() >= 2:
             mean[new] = similarity(shapes[other, shared], mean[shared])(shapes[other, new])
     if np.isnan(mean).any():
-        return shapes
+        raise InputError("The annotations share too few landmarks to be aligned.")
     mean = (mean - mean.mean(axis=0)) / shape_size(mean)
     for _ in range(3):
         filled = np.array([complete(shape, mean) for shape in shapes])

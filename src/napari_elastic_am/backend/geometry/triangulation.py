@@ -11,11 +11,16 @@ from .folds import crosses, turn
 Edge = tuple[int, int]
 
 
-def triangulate(points: Floats, edges: Indices, examples: Floats) -> Indices:
+def triangulate(points: Floats, edges: Indices, examples: Floats) -> tuple[Indices, Indices]:
     """Positive triangles that have all the `edges`, and that few of the `examples` invert.
 
     `examples` are (n, v, 2) other positions of the points. The edges must not cross.
+    The edges on the triangles' border are returned too.
     """
+    # A frame far outside keeps slivers from forming along straight stretches of the hull.
+    count, reach = len(points), 10 * np.ptp(points, axis=0).max()
+    frame = points.mean(axis=0) + reach * np.array([(-1, -1), (-1, 1), (1, 1), (1, -1)])
+    points = np.vstack([points, frame])
     mesh = _HalfEdges(points)
     for a, b in edges.tolist():
         mesh.insert(a, b)
@@ -28,11 +33,16 @@ def triangulate(points: Floats, edges: Indices, examples: Floats) -> Indices:
         return int(np.count_nonzero(areas <= 0))
 
     def inverts_less(a: int, b: int, c: int, d: int) -> bool:
+        if max(a, b, c, d) >= count:
+            return False
         before = inverted(a, b, c) + inverted(b, a, d)
         return before > 0 and inverted(a, d, c) + inverted(d, b, c) < before
 
     mesh.improve(fixed, inverts_less)
-    return np.array(sorted((a, b, c) for (a, b), c in mesh.apex.items() if a < min(b, c)), np.intp)
+    inner = {(a, b): c for (a, b), c in sorted(mesh.apex.items()) if max(a, b, c) < count}
+    triangles = [(a, b, c) for (a, b), c in inner.items() if a < min(b, c)]
+    border = [(a, b) for a, b in inner if (b, a) not in inner]
+    return np.array(triangles, np.intp), np.array(border, np.intp)
 
 
 def _in_circle(corners: Floats) -> bool:

@@ -7,34 +7,40 @@ from typing import NamedTuple
 import numpy as np
 
 from ..types import Floats
-from .texture import Samples
+from .texture import Probe
 
-ZOOM = 48
-USUAL_CORRELATION = 0.7
-"""Stands in for one more training image, since a single image can't be compared with others."""
+USUAL_CORRELATION = 0.6
+"""Between two images. It counts as one more pair, since a single image forms none."""
+FLATTERY = 0.15
+"""A fit bends toward the mean's chance features, and a mean of few images has more of them."""
 
 
 class Likeness(NamedTuple):
-    """The mean of the edge channels at the samples, (c, n), and how well a new image matches it."""
+    """The training mean of a probe's values, and how well a new image should match it."""
 
-    samples: Samples
+    probe: Probe
     mean: Floats
     usual: float
 
     def __call__(self, values: Floats) -> float:
         """The correlation of (c, n) values with the mean, over that of a usual image."""
-        return _correlation(values, self.mean) / self.usual
+        return float(np.vdot(_unit(values), self.mean)) / self.usual
 
 
-def learn_likeness(samples: Samples, values: Floats) -> Likeness:
-    """Learn from (images, c, n) values. Each image is compared with the mean of the others."""
-    total = values.sum(axis=0)
-    held_out = [_correlation(own, total - own) for own in values] if len(values) > 1 else []
-    usual = max(float(np.median([*held_out, USUAL_CORRELATION])), 0.2)
-    return Likeness(samples, total / len(values), usual)
+def learn_likeness(probe: Probe, values: Floats) -> Likeness:
+    """Learn from (images, c, n) values."""
+    count = len(values)
+    units = np.array([_unit(own) for own in values])
+    total = units.sum(axis=0)
+    with_others = (np.tensordot(units, total) - 1) / max(count - 1, 1)
+    pairs = count * (count - 1) / 2
+    pairwise = max((pairs * np.median(with_others) + USUAL_CORRELATION) / (pairs + 1), 0.05)
+    # The Spearman-Brown formula, for one image against the mean of `count` others.
+    usual = pairwise / np.sqrt(pairwise + (1 - pairwise) / count)
+    usual *= 1 + FLATTERY / count
+    return Likeness(probe, _unit(total), float(usual))
 
 
-def _correlation(first: Floats, second: Floats) -> float:
-    first, second = (values - values.mean(axis=1, keepdims=True) for values in (first, second))
-    spread = np.sqrt(np.vdot(first, first) * np.vdot(second, second))
-    return float(np.vdot(first, second) / spread) if spread > 1e-3 else 0.0
+def _unit(values: Floats) -> Floats:
+    centred = values - values.mean(axis=1, keepdims=True)
+    return centred / (np.linalg.norm(centred) + np.float32(1e-3))

@@ -7,12 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.mesh import Mesh, distance_to_drawing
+from ..geometry.procrustes import Affine
 from ..geometry.simplices import grid_points, interpolate
 from ..jit import kernel
 from ..types import Floats, Indices
-from .channels import View
+from .channels import View, view_of
 from .filters import f32
-from .pca import discounts, principal_axes
+from .pca import principal_components
+from .picture import Picture
+
+SHRINKAGE = 20
+"""How many images a channel's typical variance counts as, beside a sample's own."""
+MODES, NOISE = 10, 10.0
 
 
 class Samples(NamedTuple):
@@ -20,6 +26,21 @@ class Samples(NamedTuple):
 
     owner: Indices
     weights: Floats
+
+
+class Probe(NamedTuple):
+    """A way to read a picture through a mesh: a kind of channels, at a resolution and samples."""
+
+    channels: str
+    zoom: float
+    samples: Samples
+
+    def view(self, picture: Picture, pose: Affine, vertices: Floats) -> View:
+        return view_of(picture, pose, vertices, self.zoom, self.channels)
+
+    def read(self, picture: Picture, pose: Affine, vertices: Floats, triangles: Indices) -> Floats:
+        """(c, n) values under `vertices`, which lie in the reference frame that `pose` places."""
+        return warp(self.view(picture, pose, vertices), self.samples, vertices, triangles)[0].copy()
 
 
 class Texture(NamedTuple):
@@ -49,20 +70,18 @@ def choose_samples(mesh: Mesh, step: float, most: int | None = None) -> Samples:
     return Samples(owner[keep], weights[keep].astype(f32))
 
 
-def learn_texture(samples: Samples, values: Floats, weight: float, most: int) -> Texture:
-    """Learn from the (n, c, samples) values of the training images."""
+def learn_texture(samples: Samples, values: Floats, weight: float) -> Texture:
+    """Learn from the (n, c, samples) values of the training images.
+
+    Neighbouring samples aren't independent evidence, so each counts only `weight` times.
+    """
     count = len(values)
     mean = values.mean(axis=0)
-    centred = values - mean
-    scatter = np.square(centred).sum(axis=0)
-    typical = (scatter.mean(axis=1, keepdims=True) + 0.5 * values.var(axis=(0, 2))[:, None]) / count
-    k = 20
-    precision = ((scatter + k * typical + 1e-12) / (count - 1 + k)) ** -0.5
-    axes, variances = principal_axes((centred * precision).reshape(count, -1), most)
-    noise = 10
-    return Texture(
-        samples, mean, (precision * np.sqrt(weight)).astype(f32), discounts(axes, variances / noise)
-    )
+    scatter = np.square(values - mean).sum(axis=0)
+    typical = (scatter.mean(axis=1) + 0.5 * values.var(axis=(0, 2)))[:, None] / count
+    precision = ((scatter + SHRINKAGE * typical + 1e-6) / (count - 1 + SHRINKAGE)) ** -0.5
+    together = principal_components((values * precision).reshape(count, -1), MODES)
+    return Texture(samples, mean, precision * f32(np.sqrt(weight)), together.discounts(NOISE))
 
 
 @kernel

@@ -1,8 +1,8 @@
 from .backend.errors import Cancelled as Cancelled
 from .backend.errors import InputError as InputError
+from .backend.fitting.placement import Search as Search
 from .backend.geometry.template import Region as Region
 from .backend.geometry.template import Template as Template
-from .backend.fitting.placement import Search as Search
 from .backend.settings import METHODS as METHODS
 from .backend.settings import Settings as Settings
 from .workflows.fit import Fit as Fit

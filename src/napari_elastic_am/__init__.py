@@ -1,4 +1,4 @@
-"""Learn a structure from a few annotated images, and segment the rest with meshes that cannot fold."""
+"""Learn a structure from a few annotated images, and segment the rest as unfoldable meshes."""
 
 import lazy_loader
 

@@ -46,16 +46,16 @@ class Settings(BaseModel):
     prior: Literal["elastic", "linear"] = "elastic"
     optimiser: Literal["gauss-newton", "l-bfgs", "cootes"] = "gauss-newton"
     channels: Literal["edges", "grey", "colour"] = "edges"
-    scales: tuple[Scale, ...] = Field((32, 64, 128), min_length=1, max_length=8)
+    scales: tuple[Scale, ...] = Field(default=(32, 64, 128), min_length=1, max_length=8)
     context: bool = True
     learned: bool = True
-    strain_order: float = Field(0.0, ge=-2, le=2)
+    strain_order: float = Field(default=0.0, ge=-2, le=2)
     scale_filter: bool = True
     similarity_first: bool = False
-    variance: float = Field(0.95, gt=0, le=1)
-    bound: float = Field(2.5, gt=0)
-    parameter_weight: float = Field(0.0, ge=0)
-    elastic_weight: float = Field(0.1, gt=0)
+    variance: float = Field(default=0.95, gt=0, le=1)
+    bound: float = Field(default=2.5, gt=0)
+    parameter_weight: float = Field(default=0.0, ge=0)
+    elastic_weight: float = Field(default=0.05, gt=0)
 
     @model_validator(mode="after")
     def _check_parts_fit(self) -> Self:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Floats = NDArray[np.floating[Any]]
-Indices = NDArray[np.intp]
+Indices = NDArray[np.integer[Any]]
 
 Progress = Callable[[int, int], object]
 """Called with the steps done and their total. Whatever it raises stops the job."""

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, Union, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel
@@ -25,6 +25,7 @@ from ..backend.fitting.engine import Engine
 from ..backend.types import Array
 from .atomic import replacing
 
+Stored = TypeVar("Stored")
 FORMAT, VERSION = "napari-elastic-am model", 1
 MOST_BYTES = 2**30
 DAMAGE = (
@@ -40,9 +41,9 @@ DAMAGE = (
 )
 
 
-def write_model(path: Path, engine: Engine) -> None:
+def write_model(path: Path, model: object) -> None:
     arrays: dict[str, Any] = {}
-    header = {"format": FORMAT, "version": VERSION, "engine": _pack(engine, arrays, {})}
+    header = {"format": FORMAT, "version": VERSION, "model": _pack(model, arrays, {})}
     with replacing(path) as temporary:
         with temporary.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
@@ -50,7 +51,7 @@ def write_model(path: Path, engine: Engine) -> None:
             archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header))
 
 
-def read_model(path: Path) -> Engine:
+def read_model(path: Path, kind: type[Stored]) -> Stored:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
@@ -61,15 +62,14 @@ def read_model(path: Path) -> Engine:
         if header["version"] > VERSION:
             raise InputError(f"{path} needs a newer version of napari-elastic-am.")
         with np.load(path, allow_pickle=False) as arrays:
-            engine: Engine = _unpack(header["engine"], Engine, dict(arrays))
-        check_engine(engine)
+            model: Stored = _unpack(header["model"], kind, dict(arrays))
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"{path} can't be read: {error.strerror or error}.") from error
     except DAMAGE as error:
         raise InputError(f"{path} is not a model, or is damaged or truncated.") from error
-    return engine
+    return model
 
 
 def _pack(value: Any, arrays: dict[str, Array], names: dict[int, str]) -> Any:
@@ -79,7 +79,7 @@ def _pack(value: Any, arrays: dict[str, Array], names: dict[int, str]) -> Any:
         return {"array": name}
     if isinstance(value, BaseModel):
         return value.model_dump()
-    if fields := _fields(type(value)):
+    if fields := _fields(value.__class__):
         parts = {name: _pack(getattr(value, name), arrays, names) for name in fields}
         return {"type": type(value).__name__, **parts}
     return [_pack(item, arrays, names) for item in value] if isinstance(value, tuple) else value
@@ -100,7 +100,10 @@ def _unpack(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
     if issubclass(kind, BaseModel):
         return kind.model_validate(value)
     if fields := _fields(kind):
-        return kind(**{name: _unpack(value[name], hint, arrays) for name, hint in fields.items()})
+        part = kind(**{name: _unpack(value[name], hint, arrays) for name, hint in fields.items()})
+        if isinstance(part, Engine):
+            check_engine(part)
+        return part
     return kind(value)
 
 

@@ -43,7 +43,8 @@ def as_spacing(spacing: Spacing) -> Floats | None:
 def as_spacings(spacing: Spacing | Sequence[Spacing], count: int) -> list[Floats | None]:
     """A spacing for each image, from one for all or a list. Two numbers are (row, column)."""
     shared: Any = spacing
-    if not np.iterable(shared) or (len(shared) == 2 and all(map(np.isscalar, shared))):
+    single = spacing is None or np.isscalar(spacing)
+    if single or (len(shared) == 2 and all(map(np.isscalar, shared))):
         return [as_spacing(shared)] * count
     if len(shared) != count:
         raise InputError(f"There are {count} images, but {len(shared)} spacings.")

@@ -30,9 +30,19 @@ ANY_RESOLUTION = (0.4, 2.5)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `train` and `load_model` return. It never changes, and many threads may fit at once."""
+    """What `train` and `load_model` return. It never changes, and many threads may fit at once.
+
+    Attributes
+    ----------
+    plane
+        How its training slices were cut from volumes, so that new volumes are cut alike.
+    notes
+        What training assumed, for the user to read.
+    """
 
     engine: Engine
+    plane: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def template(self) -> Template:
@@ -59,7 +69,7 @@ class Model:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one `.eam` file, in place of any that is there."""
-        write_model(Path(path), self.engine)
+        write_model(Path(path), self)
 
     def fit(
         self,
@@ -142,7 +152,7 @@ class Model:
         `spacing` may begin with the distance between slices. `progress` is called with the slices
         done and their total, and stops the job by raising.
         """
-        in_plane: Any = np.asarray(spacing)[1:] if np.shape(spacing) == (3,) else spacing
+        in_plane = np.asarray(spacing)[1:] if np.asarray(spacing).shape == (3,) else spacing
 
         def fit_slice(index: int) -> Fit:
             image = as_image(np.asarray(stack[index]), f"Slice {index} of the stack")
@@ -171,7 +181,7 @@ class Model:
 
 def load_model(path: str | PathLike[str]) -> Model:
     """Read a model that `Model.save` wrote."""
-    return Model(read_model(Path(path)))
+    return read_model(Path(path), Model)
 
 
 def _click(near: Any, image: Array, pixel: Floats) -> Floats | None:

@@ -26,7 +26,7 @@ def gather(
     spacing: Spacing | Sequence[Spacing],
     names: Sequence[str] | None,
 ) -> tuple[Annotations, Iterator[Picture]]:
-    """The annotated specimens' shapes, and their pictures, which are read and checked one by one."""
+    """The annotated specimens' shapes, and their pictures, each read and checked when taken."""
     given = landmarks if masks is None else masks
     if given is None or (masks is not None and landmarks is not None):
         raise InputError("Give either masks or landmarks to train on.")

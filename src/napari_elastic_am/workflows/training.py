@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from ..backend.errors import InputError
 from ..backend.fitting.learning import learn
@@ -24,6 +25,9 @@ def train(
     spacing: Spacing | Sequence[Spacing] = None,
     method: str = "eam",
     settings: Settings | None = None,
+    stacks: Sequence[int] | None = None,
+    blanks: Literal["auto", "absent", "unannotated"] = "auto",
+    plane: str | None = None,
     names: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> Model:
@@ -63,4 +67,4 @@ def train(
         annotations, pictures = gather(images, masks, landmarks, template, spacing, names)
         engine = learn(settings or METHODS[method], annotations, pictures, report)
     report(1)
-    return Model(engine)
+    return Model(engine, plane)

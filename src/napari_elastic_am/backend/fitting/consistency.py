@@ -54,8 +54,8 @@ def _suits(part: Any, mesh: Mesh) -> bool:
         case Samples(owner, weights):
             return weights.shape == (*owner.shape, 3) and _indexes(owner, triangles)
         case Texture(samples, mean, precision, modes):
-            found = mean.shape[1:], precision.shape, modes.shape[1:]
-            return found == (samples.owner.shape, mean.shape, (mean.size,))
+            shapes = mean.shape[1:], precision.shape, modes.shape[1:]
+            return shapes == (samples.owner.shape, mean.shape, (mean.size,))
         case Probe(channels, zoom):
             return channels in CHANNELS and 1 <= zoom <= 512
         case TextureStage(probe, texture):

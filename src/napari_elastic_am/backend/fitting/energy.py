@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import kernel
+from ..models.channels import View
 from ..models.elastic import ElasticPrior
 from ..models.filters import f32
-from ..models.channels import View
 from ..models.texture import Texture, warp
 from ..types import Floats, Indices
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..geometry.folds import lies_flat
 from ..jit import kernel
-from ..models.elastic import ElasticPrior, hencky_residuals
 from ..models.channels import View
+from ..models.elastic import ElasticPrior, hencky_residuals
 from ..models.texture import Texture
 from ..types import Floats, Indices
 from .cholesky import Pattern, factorise, solve
@@ -45,7 +45,7 @@ def minimise(
     It stops after `steps`, or when the landmarks move less than `tolerance` on average.
     """
     path = np.empty((steps + 1, *start.shape))
-    step = np.zeros(start.shape)
+    step: Floats = np.zeros(start.shape)
     vertices, best, taken, refusals = start, np.inf, 0, 0
     while refusals < 3:
         slope, blocks = np.zeros(start.shape), np.zeros((len(body.triangles), 6, 6))

@@ -1,4 +1,4 @@
-"""Bounded L-BFGS for objectives that are infinite at a fold, which SciPy's line search can't take."""
+"""Bounded L-BFGS. SciPy's line search can't back away from the infinite energy of a fold."""
 
 from __future__ import annotations
 

@@ -71,7 +71,8 @@ def learn(
     detail = Probe("edges", 96.0, choose_samples(mesh, 2 / 96, 600))
 
     probes = (*levels, layout, detail)
-    readings, fields, patch_views, level_views = [], [], [], []
+    readings, fields, patch_views = [], [], []
+    level_views: list[list[View]] = []
     for seen in zip(pictures, training.poses, training.meshes):
         readings.append([probe.read(*seen, mesh.simplices) for probe in probes])
         fields.append(gradient_field(mesh, *seen[:2]))

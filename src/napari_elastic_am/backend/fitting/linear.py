@@ -113,7 +113,8 @@ def _curvature(jacobian: Floats, body: Body, blocks: Floats, targets: Targets) -
     count, by_vertex = len(jacobian), np.moveaxis(jacobian, 0, -1)
     corners, held = by_vertex[body.triangles].reshape(-1, 6, count), by_vertex[: len(targets[0])]
     symmetric = np.triu(blocks) + np.triu(blocks, 1).swapaxes(1, 2)
-    return sum(
-        moves.reshape(-1, count).T @ (stiffness @ moves).reshape(-1, count)
-        for moves, stiffness in ((corners, symmetric), (held, targets.precisions))
-    )
+    return _congruent(symmetric, corners) + _congruent(targets.precisions, held)
+
+
+def _congruent(blocks: Floats, moves: Floats) -> Floats:
+    return np.tensordot(moves, blocks @ moves, ([0, 1], [0, 1]))

@@ -62,7 +62,7 @@ class Finder:
         low, high = self.angles[0] - degrees, self.angles[1] + degrees
         angles = tuple(_centres(low, min(high, low + 360), ANGLE_STEP).tolist())
         found = []
-        for size in np.exp(_centres(*np.log(sizes), np.log(SIZE_STEP))):
+        for size in np.exp(_centres(np.log(sizes[0]), np.log(sizes[1]), np.log(SIZE_STEP))):
             corner, end = picture.box
             window = picture.window(IDENTITY, corner, end, ZOOM / size)
             scores = self._correlate(np.array(unit_gradients(window)[:2]), angles)
@@ -106,7 +106,7 @@ class Finder:
 
     @cached_property
     def _footprint(self) -> Array:
-        return self.field.any(axis=0)
+        return np.abs(self.field).sum(axis=0) > 0
 
 
 def gradient_field(mesh: Mesh, picture: Picture, pose: Affine) -> Floats:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -18,16 +17,16 @@ from ..models.picture import Picture
 from ..models.texture import NO_TEXTURE, NO_VIEW, Probe, Texture
 from ..types import Floats
 from . import linear
-from .linear import LinearPrior
 from .energy import Targets
 from .gauss_newton import Body, minimise
+from .linear import LinearPrior
 
 SETTLED = 0.03
 """A step of fewer pixels than this ends a stage."""
 
 
 class Scene(NamedTuple):
-    """What a stage works on: `pose` places the reference frame, where the pins lie, on the picture."""
+    """What a stage works on. `pose` takes the reference frame, and the pins in it, to the image."""
 
     mesh: Mesh
     body: Body

@@ -25,7 +25,7 @@ def turn(points: Floats, a: int, b: int, c: int) -> float:
 @kernel
 def crosses(points: Floats, a: int, b: int, c: int, d: int) -> bool:
     """Whether segment ab crosses cd. Segments that only touch do not."""
-    if a == c or a == d or b == c or b == d:  # noqa: PLR1714, SIM109
+    if a == c or a == d or b == c or b == d:  # noqa: SIM109
         return False
     return (
         turn(points, a, b, c) * turn(points, a, b, d) < 0

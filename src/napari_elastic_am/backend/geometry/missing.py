@@ -10,7 +10,7 @@ from .splines import thin_plate_weights
 
 def complete(shape: Floats, mean: Floats) -> Floats:
     """Fill a shape's NaN landmarks by bending `mean`, of about unit size, onto the others."""
-    known = np.isfinite(shape).all(axis=1)
+    known = np.isfinite(shape[:, 0])
     if known.all():
         return shape
     aligned = similarity(mean[known], shape[known])(mean)
@@ -20,13 +20,13 @@ def complete(shape: Floats, mean: Floats) -> Floats:
 
 def complete_all(shapes: Floats) -> Floats:
     """Fill the NaN landmarks of (n, p, d) shapes. Each landmark must be known in one of them."""
-    known = np.isfinite(shapes).all(axis=2)
+    known = np.isfinite(shapes[..., 0])
     if known.all():
         return shapes
     order = np.argsort(-known.sum(axis=1), kind="stable")
     mean = shapes[order[0]].copy()
     for other in order[1:]:
-        have = np.isfinite(mean).all(axis=1)
+        have = np.isfinite(mean[:, 0])
         shared, new = have & known[other], ~have & known[other]
         if new.any() and shared.sum() >= 2:
             mean[new] = similarity(shapes[other, shared], mean[shared])(shapes[other, new])

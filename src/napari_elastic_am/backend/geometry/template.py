@@ -15,7 +15,7 @@ Chain = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Region:
-    """The area with one label value: the points that an odd number of its closed `loops` enclose."""
+    """The area with one label value: all that an odd number of its closed `loops` enclose."""
 
     label: int
     loops: tuple[Chain, ...]

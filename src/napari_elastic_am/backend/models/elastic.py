@@ -87,7 +87,7 @@ def scale_filter(mesh: Mesh, deformations: Floats) -> Floats:
 def elastic_energy(
     prior: ElasticPrior, mesh: Mesh, vertices: Floats, order: float = 0, filtered: bool = True
 ) -> tuple[float, Floats]:
-    """The energy and its (v, d) gradient, for any strain and dimension. It is infinite at a fold."""
+    """The energy, infinite at a fold, and its (v, d) gradient, for any strain and dimension."""
     deformations = mesh.deformations(vertices)
     determinants = np.linalg.det(deformations)
     gradient = np.zeros(vertices.shape)

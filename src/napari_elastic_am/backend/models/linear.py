@@ -47,7 +47,7 @@ def learn_shape_model(shapes: Floats, reference: Floats | None = None) -> ShapeM
 
 @dataclass(frozen=True, eq=False)
 class CombinedModel:
-    """The principal components of shape parameters, times `weight`, joined to texture parameters."""
+    """The principal components of shape parameters, times `weight`, beside texture parameters."""
 
     shape: ShapeModel
     texture: Components

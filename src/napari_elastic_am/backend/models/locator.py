@@ -20,7 +20,7 @@ from .patches import OFFSETS, cut_patches, vary_tone
 NEIGHBOURHOOD = 0.03
 """The reach, in units of the object's diameter, of the landmarks that turn a patch."""
 TAILS = 4.0
-"""The degrees of freedom of the loss's Student distribution. Few make wrong annotations harmless."""
+"""The degrees of freedom of the loss's Student law. Few make wrong annotations harmless."""
 
 
 class Locator(NamedTuple):

@@ -146,7 +146,6 @@ class Scene:
             label = min((region.label for region in study.model.template.regions), default=1)
             view = RESULT_LAYERS[kind](segmentation, self.image, label)
             self.views.append(view)
-            view.segmentation.changed.connect(self._announce, unique=True)
             # Painting announces itself, but undoing it only redraws.
             for name in ("data", "set_data", "paint"):
                 if name in view.layer.events:

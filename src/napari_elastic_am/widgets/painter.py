@@ -12,6 +12,8 @@ from ..layers.scene import Scene
 from ..workflows.segmentation import Result
 
 FRAME_MS = 33
+PROGRESS_MS = 250
+"""Results that stream in are drawn less often, which leaves the cores to the job."""
 PLAYED_STEPS = 16
 
 
@@ -29,9 +31,12 @@ class Painter(QObject):
         self._clock.start()
         self._timer.timeout.connect(self._paint)
         # The scene outlives a closed dock, whose timer is then gone.
-        for signal in scene.changed, scene.workspace.events.all:
-            signal.connect(self.request, max_args=0)
-            self.destroyed.connect(partial(_forget, signal, weakref.WeakMethod(self.request)))
+        for signal, slot in [
+            (scene.changed, self.request),
+            (scene.workspace.events.all, self._on_workspace),
+        ]:
+            signal.connect(slot, max_args=0)
+            self.destroyed.connect(partial(_forget, signal, weakref.WeakMethod(slot)))
         self.request()
 
     @property
@@ -39,14 +44,22 @@ class Painter(QObject):
         return not self._timer.isActive()
 
     def request(self) -> None:
-        if self.is_idle:
-            self._timer.start(max(0, FRAME_MS - self._clock.elapsed()))
+        self._schedule(FRAME_MS)
 
     def play(self, result: Result, steps: list[Floats]) -> None:
         """Show the optimiser's meshes in turn: it is too quick to be watched as it runs."""
         chosen = np.linspace(0, len(steps) - 1, min(len(steps), PLAYED_STEPS))
         self._playing, self._steps = result, [steps[round(step)] for step in chosen]
         self.request()
+
+    def _on_workspace(self) -> None:
+        activity = self._scene.workspace.activity
+        self._schedule(PROGRESS_MS if activity and activity.done else FRAME_MS)
+
+    def _schedule(self, period: int) -> None:
+        wait = max(0, period - self._clock.elapsed())
+        if self.is_idle or wait < self._timer.remainingTime():
+            self._timer.start(wait)
 
     def _paint(self) -> None:
         self._clock.restart()
@@ -58,9 +71,11 @@ class Painter(QObject):
             self.request()
             return
         self._scene.read()
-        if self._scene.draw_some():
-            self.request()
+        unfinished = self._scene.draw_some()
         self._scene.draw_mesh()
+        self._timer.stop()  # what this frame changed is already on show
+        if unfinished:
+            self.request()
         self.painted.emit()
 
 

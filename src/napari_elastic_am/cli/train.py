@@ -8,6 +8,7 @@ import typer
 
 from ..backend.errors import InputError
 from .console import counted, listed, progress_bar, say, warn
+from .method import Changes, Method, parse_settings
 from .options import Images, Overwrite, PixelSize, parse_spacing
 
 
@@ -31,7 +32,8 @@ def train(
         str | None,
         typer.Option(metavar="T", help="How the landmarks join: outline, path or a JSON file."),
     ] = None,
-    method: Annotated[str, typer.Option(metavar="NAME", help="The kind of model.")] = "eam",
+    method: Method = "eam",
+    changes: Changes = None,
     spacing: PixelSize = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -43,13 +45,11 @@ def train(
     if output.exists() and not overwrite:
         raise InputError(f"{output} exists. Choose another name, or add --overwrite.")
     pixel_size = parse_spacing(spacing)
+    settings = parse_settings(method, changes)
 
-    from ..backend.settings import METHODS
     from ..io.templates import read_template
     from ..workflows import folders, training
 
-    if method not in METHODS:
-        raise InputError(f"--method is one of {', '.join(METHODS)}, not {method}.")
     _check_writable(output)
     gather = folders.gather_masks if masks else folders.gather_landmarks
     source = masks or landmarks
@@ -64,7 +64,7 @@ def train(
     joins = read_template(template, len(found.examples[0].annotation)) if template else None
     with progress_bar("Training") as progress:
         model = training.train(
-            **found.arguments(), template=joins, method=method, progress=progress
+            **found.arguments(), template=joins, settings=settings, progress=progress
         )
     model.save(output)
     say(

@@ -70,7 +70,8 @@ def fit(
         warn(f"Failed: {describe(record.specimen, record.position)}: {record.cause}")
     if len(summary.failures) > LISTED:
         warn(f"{len(summary.failures) - LISTED} more failed: see measurements.csv.")
-    counts = ", ".join(f"{summary.counts[name]} {name}" for name in ("ok", "doubtful", "failed"))
+    statuses = ["ok", "doubtful", "failed"] + ["absent"] * bool(summary.counts["absent"])
+    counts = ", ".join(f"{summary.counts[name]} {name}" for name in statuses)
     total = counted(summary.counts.total(), "image")
     say(f"{total} in {perf_counter() - began:.1f} s: {counts}. Results are in {output}.")
     if summary.failures:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -34,6 +34,10 @@ def train(
     ] = None,
     method: Method = "eam",
     changes: Changes = None,
+    blanks: Annotated[
+        Literal["auto", "absent", "unannotated"],
+        typer.Option(help="What a stack's blank slices mean: no structure, or not yet outlined."),
+    ] = "auto",
     spacing: PixelSize = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -56,6 +60,8 @@ def train(
     assert source
     with progress_bar("Reading") as progress:
         found = gather(images, source, spacing=pixel_size, progress=progress)
+    for specimen, annotation in found.pairs.items() if masks else ():
+        say(f"{specimen} with {annotation}")
     if found.unannotated:
         say(f"Passed over {counted(len(found.unannotated), 'image')} with no annotation.")
     if found.unmatched:
@@ -64,9 +70,15 @@ def train(
     joins = read_template(template, len(found.examples[0].annotation)) if template else None
     with progress_bar("Training") as progress:
         model = training.train(
-            **found.arguments(), template=joins, settings=settings, progress=progress
+            **found.arguments(whole_stacks=True),
+            blanks=blanks,
+            template=joins,
+            settings=settings,
+            progress=progress,
         )
     model.save(output)
+    for note in model.notes:
+        say(note)
     say(
         f"Trained on {counted(model.training_count, 'image')}, with "
         f"{model.template.count} landmarks. Wrote {output}."

@@ -33,6 +33,12 @@ class Scan(ABC):
     def __len__(self) -> int:
         return math.prod(self.stack_shape)
 
+    @property
+    def stacks(self) -> list[range]:
+        """The flat indices of each frame's slices."""
+        length = self.stack_shape[-1] if self.stack_shape else 1
+        return [range(start, start + length) for start in range(0, len(self), length)]
+
     def position(self, index: int) -> Position:
         """Where in the file the slice with this flat index lies."""
         if len(self.stack_shape) == 2:

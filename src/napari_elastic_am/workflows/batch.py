@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import errno
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -121,33 +120,55 @@ class _Job:
         if isinstance(scan, InputError):
             return [Record(specimen, cause=str(scan))]
         records, fits = [], []
-        for record, fit in map_(partial(self._fit_slice, specimen, scan), range(len(scan))):
-            records.append(record)
-            fits.append(fit)
-            if advance:
-                advance(specimen, len(fits) / len(scan))
+        for stack in scan.stacks:
+            slices = _Slices(scan, stack)
+
+            def report(done: int, total: int, stack: range = stack) -> None:
+                if advance:
+                    advance(specimen, (stack.start + len(stack) * done / total) / len(scan))
+
+            try:
+                found = self._fit_stack(slices, report)
+            except (InputError, MemoryError) as error:
+                return [Record(specimen, cause=str(error) or "The image is too large for memory.")]
+            for index, fit in zip(stack, found):
+                records.append(self._record(specimen, scan, index, fit))
+                fits.append(fit if fit.status in ("ok", "doubtful") else None)
 
         labels = [region.label for region in self.model.template.regions]
         if labels and (fitted := next(filter(None, fits), None)):
-            slices = map_(lambda fit: fit.labels if fit else np.zeros_like(fitted.labels), fits)
+            masks = map_(lambda fit: fit.labels if fit else np.zeros_like(fitted.labels), fits)
             path = self.folder.masks / (stem + scan.mask_suffix)
-            scan.write_mask(path, slices, np.min_scalar_type(max(labels)))
+            scan.write_mask(path, masks, np.min_scalar_type(max(labels)))
         return records
 
-    def _fit_slice(self, specimen: str, scan: Scan, index: int) -> tuple[Record, Fit | None]:
-        position = scan.position(index)
-        try:
-            image = scan.read(index)
-            fit = self.model.fit(image, spacing=self.spacing or scan.spacing, search=self.search)
-        except InputError as error:
-            return Record(specimen, position, cause=str(error)), None
-        except MemoryError:
-            return Record(specimen, position, cause="The image is too large for memory."), None
-        if fit.status == "failed":
-            return Record(specimen, position, quality=fit.quality, cause=_cause(image)), None
+    def _fit_stack(self, slices: _Slices, progress: Progress) -> list[Fit]:
+        spacing = self.spacing or slices.scan.spacing
+        if not slices.scan.stack_shape:
+            return [self.model.fit(slices[0], spacing=spacing, search=self.search)]
+        return self.model.fit_stack(slices, spacing=spacing, search=self.search, progress=progress)
+
+    def _record(self, specimen: str, scan: Scan, index: int, fit: Fit) -> Record:
+        position, status = scan.position(index), str(fit.status)
+        if status == "absent":
+            return Record(specimen, position, status, fit.quality)
+        if status == "failed":
+            return Record(specimen, position, quality=fit.quality, cause=_cause(scan.read(index)))
         if self.overlays:
-            write_overlay(self.folder.overlay(specimen, self.stems[specimen], position), image, fit)
-        return Record.of(specimen, position, fit), fit
+            path = self.folder.overlay(specimen, self.stems[specimen], position)
+            write_overlay(path, scan.read(index), fit)
+        return Record.of(specimen, position, fit)
+
+
+class _Slices(Sequence[Array]):
+    def __init__(self, scan: Scan, indices: range) -> None:
+        self.scan, self._indices = scan, indices
+
+    def __len__(self) -> int:
+        return len(self._indices)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.scan.read(self._indices[index])
 
 
 def _cause(image: Array) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,12 @@ from ..io.landmarks import describe, read_landmarks
 from ..io.masks import read_labels
 from ..io.names import ImageIndex, is_mask_name
 from ..io.scan import Position, Scan, Spacing
-from .threads import in_parallel
+from .threads import core_count, in_parallel
 
 
 @dataclass(frozen=True)
 class Example:
-    """One annotated image, or one annotated slice of a stack."""
+    """One image, or one slice of a stack, with its annotation."""
 
     specimen: str
     position: Position
@@ -30,6 +31,7 @@ class Example:
     """A label image, or (p, 2) landmarks."""
     source: str
     """The file that the annotation came from."""
+    is_blank: bool = False
 
     @property
     def name(self) -> str:
@@ -40,21 +42,36 @@ class Example:
 class TrainingSet:
     """The annotated images of a folder, and what was passed over."""
 
-    examples: list[Example]
+    stacks: list[list[Example]]
+    """Every slice, blank ones included, of each stack or single image that has an annotation."""
     has_masks: bool
     unannotated: list[str]
     """Images with no annotation, or only a blank one."""
     unmatched: list[str]
     """Masks, or specimens of the table, that belong to no image."""
 
-    def arguments(self) -> dict[str, Any]:
-        """The keyword arguments that give `train` these examples."""
-        return {
-            "images": _Images(self.examples),
-            "masks" if self.has_masks else "landmarks": [e.annotation for e in self.examples],
-            "spacing": [example.spacing for example in self.examples],
-            "names": [example.name for example in self.examples],
+    @cached_property
+    def examples(self) -> list[Example]:
+        """The annotated images and slices."""
+        return [example for stack in self.stacks for example in stack if not example.is_blank]
+
+    @property
+    def pairs(self) -> dict[str, str]:
+        """The file that each specimen's annotation came from."""
+        return {example.specimen: example.source for example in self.examples}
+
+    def arguments(self, *, whole_stacks: bool = False) -> dict[str, Any]:
+        """The keyword arguments that give `train` the examples, or the stacks that hold them."""
+        slices = list(chain(*self.stacks)) if whole_stacks else self.examples
+        arguments = {
+            "images": _Images(slices),
+            "masks" if self.has_masks else "landmarks": [e.annotation for e in slices],
+            "spacing": [example.spacing for example in slices],
+            "names": [example.name for example in slices],
         }
+        if len(slices) > len(self.stacks) and whole_stacks:
+            return arguments | {"stacks": list(map(len, self.stacks))}
+        return arguments
 
 
 class _Images(Sequence[Array]):
@@ -87,23 +104,21 @@ def gather_masks(
             "The mask of a.jpg can be a.png, a_mask.png, a_seg.png or a_gt.png."
         )
 
-    def read(specimen: str) -> list[Example]:
+    def read(specimen: str) -> list[list[Example]]:
         image = open_image(image_files[specimen])
         mask = open_image(mask_files[pairs[specimen]]).as_mask_of(image)
         if mask.stack_shape != image.stack_shape:
             raise InputError(
                 f"The mask {mask.path} has {_slices(mask)}, but {image.path} has {_slices(image)}."
             )
-        return [
-            _example(specimen, image, index, spacing, labels, str(mask.path))
-            for index in range(len(mask))
-            if (labels := read_labels(mask, index)).any()
-        ]
+        annotated = {i: labels for i in range(len(mask)) if (labels := read_labels(mask, i)).any()}
+        return _stacks(specimen, image, reopen, spacing, annotated, str(mask.path))
 
-    examples = _read_all(read, [name for name in image_files if name in pairs], progress)
-    if not examples:
+    reopen = _reopener()
+    stacks = _read_all(read, [name for name in image_files if name in pairs], progress)
+    if not stacks:
         raise InputError(f"Every mask in {masks} that has an image is empty.")
-    return TrainingSet(examples, True, _without(image_files, examples), unmatched)
+    return TrainingSet(stacks, True, _without(image_files, stacks), unmatched)
 
 
 def gather_landmarks(
@@ -118,7 +133,7 @@ def gather_landmarks(
             f"No specimen of {table}, such as {unmatched[0]}, is an image in {images}."
         )
 
-    def read(specimen: str) -> list[Example]:
+    def read(specimen: str) -> list[list[Example]]:
         annotated = {
             position: points
             for position, points in shapes[pairs[specimen]].items()
@@ -130,15 +145,13 @@ def gather_landmarks(
         by_index = {_index(image, at, table): points for at, points in annotated.items()}
         if len(by_index) < len(annotated):
             raise InputError(f"{table} has two sets of landmarks for one slice of {specimen}.")
-        return [
-            _example(specimen, image, index, spacing, by_index[index], str(table))
-            for index in sorted(by_index)
-        ]
+        return _stacks(specimen, image, reopen, spacing, by_index, str(table))
 
-    examples = _read_all(read, [name for name in image_files if name in pairs], progress)
-    if not examples:
+    reopen = _reopener()
+    stacks = _read_all(read, [name for name in image_files if name in pairs], progress)
+    if not stacks:
         raise InputError(f"{table} has only missing landmarks for the images in {images}.")
-    return TrainingSet(examples, False, _without(image_files, examples), unmatched)
+    return TrainingSet(stacks, False, _without(image_files, stacks), unmatched)
 
 
 def _pair(
@@ -156,27 +169,45 @@ def _pair(
 
 
 def _read_all(
-    read: Callable[[str], list[Example]], specimens: list[str], progress: Progress | None
-) -> list[Example]:
-    examples = []
+    read: Callable[[str], list[list[Example]]], specimens: list[str], progress: Progress | None
+) -> list[list[Example]]:
+    stacks = []
     for done, found in enumerate(in_parallel(read, specimens), start=1):
-        examples += found
+        stacks += found
         if progress:
             progress(done, len(specimens))
-    return examples
+    return stacks
 
 
-def _example(
-    specimen: str, image: Scan, index: int, spacing: Spacing | None, annotation: Array, source: str
-) -> Example:
-    # A single image can wait on disk. A slice is taken now, while its stack is open.
-    read_image = image.read(index).copy if image.stack_shape else partial(_read_single, image.path)
-    position = image.position(index)
-    return Example(specimen, position, spacing or image.spacing, read_image, annotation, source)
+def _reopener() -> Callable[[Path], Scan]:
+    """Pixels wait on disk, and only the files that are being read stay open."""
+    return lru_cache(maxsize=core_count() + 1)(open_image)
 
 
-def _read_single(path: Path) -> Array:
-    return open_image(path).read()
+def _stacks(
+    specimen: str,
+    image: Scan,
+    reopen: Callable[[Path], Scan],
+    spacing: Spacing | None,
+    annotated: dict[int, Array],
+    source: str,
+) -> list[list[Example]]:
+    """All the slices of each frame that has an annotated one."""
+    path = image.path
+
+    def example(index: int) -> Example:
+        annotation = annotated.get(index)
+        if is_blank := annotation is None:
+            other = next(iter(annotated.values()))
+            annotation = np.broadcast_to(np.nan if other.dtype.kind == "f" else 0, other.shape)
+        assert annotation is not None
+        # An annotated slice is taken now, since it may be asked for in any order.
+        is_kept = image.stack_shape and not is_blank
+        read = image.read(index).copy if is_kept else lambda: reopen(path).read(index)
+        at = image.position(index)
+        return Example(specimen, at, spacing or image.spacing, read, annotation, source, is_blank)
+
+    return [[*map(example, stack)] for stack in image.stacks if annotated.keys() & set(stack)]
 
 
 def _index(image: Scan, position: Position, table: Path) -> int:
@@ -194,6 +225,6 @@ def _slices(scan: Scan) -> str:
     return f"{' × '.join(map(str, scan.stack_shape))} slices" if scan.stack_shape else "1 slice"
 
 
-def _without(images: Iterable[str], examples: list[Example]) -> list[str]:
-    annotated = {example.specimen for example in examples}
+def _without(images: Iterable[str], stacks: list[list[Example]]) -> list[str]:
+    annotated = {stack[0].specimen for stack in stacks}
     return [name for name in images if name not in annotated]

@@ -1,3 +1,4 @@
+from .backend.analysis.starts import Disturbance as Disturbance
 from .backend.errors import Cancelled as Cancelled
 from .backend.errors import InputError as InputError
 from .backend.fitting.placement import Search as Search
@@ -5,6 +6,10 @@ from .backend.geometry.template import Region as Region
 from .backend.geometry.template import Template as Template
 from .backend.settings import METHODS as METHODS
 from .backend.settings import Settings as Settings
+from .workflows.appearance import AppearanceModel as AppearanceModel
+from .workflows.appearance import build_appearance_model as build_appearance_model
+from .workflows.evaluation.result import Evaluation as Evaluation
+from .workflows.evaluation.run import evaluate as evaluate
 from .workflows.fit import Fit as Fit
 from .workflows.model import Model as Model
 from .workflows.model import load_model as load_model

@@ -10,6 +10,7 @@ import typer
 from ..backend.errors import InputError
 from .console import warn
 from .demo import demo
+from .evaluate import evaluate
 from .fit import fit
 from .train import train
 
@@ -19,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, fit):
+for command in (demo, train, fit, evaluate):
     app.command()(command)
 
 

@@ -9,6 +9,21 @@ contributions:
     - id: napari-elastic-am.heads
       title: Generate MR-like heads
       python_name: napari_elastic_am.layers.sample:sample_layers
+    - id: napari-elastic-am.read
+      title: Open images as Elastic AM's commands see them
+      python_name: napari_elastic_am.layers.reader:get_reader
+    - id: napari-elastic-am.write_mask
+      title: Save labels on their image's grid
+      python_name: napari_elastic_am.layers.reader:write_mask
+  readers:
+    - command: napari-elastic-am.read
+      accepts_directories: true
+      filename_patterns: ["*.nii", "*.nii.gz", "*.dcm", "*.ima", "*.tif", "*.tiff", "*.jpg", "*.jpeg", "*.png"]
+  writers:
+    - command: napari-elastic-am.write_mask
+      display_name: NIfTI mask on the image's grid
+      layer_types: [labels]
+      filename_extensions: [".nii.gz"]
   widgets:
     - command: napari-elastic-am.segment
       display_name: Segment

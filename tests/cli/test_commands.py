@@ -89,7 +89,7 @@ def test_every_format_gets_its_own_mask(study, sample, tmp_path):
     save(images / "a.JPG", (stack[1] / stack[1].max() * 255).astype(np.uint8))
     tifffile.imwrite(images / "stack.tiff", stack, photometric="minisblack")
     (images / "sub").mkdir()
-    affine = np.diag([-0.5, 0.5, 3, 1])
+    affine = np.diag([-0.5, -0.5, 3, 1])
     nibabel.Nifti1Image(stack.T, affine).to_filename(images / "sub/T1.nii")
     assert run("fit", study / "model.eam", images, "-o", out) == 0
 
@@ -145,7 +145,8 @@ def test_a_stopped_batch_leaves_whole_masks_and_no_tables(study, sample, tmp_pat
     with pytest.raises(Cancelled):
         fit_folder(load_model(study / "model.eam"), study / "images", tmp_path, progress=stop)
     assert tmp_path / "masks/0.png" in contents(tmp_path)
-    for path in contents(tmp_path):
+    assert not list(tmp_path.glob("*.csv"))
+    for path in contents(tmp_path / "masks"):
         assert np.asarray(Image.open(path)).shape == sample.images[0].shape
 
 

@@ -10,6 +10,7 @@ from PIL import Image, ImageOps
 from napari_elastic_am import InputError
 from napari_elastic_am.io import nifti
 from napari_elastic_am.io.images import find_images, open_image
+from napari_elastic_am.io.views import open_mask, open_scan
 
 
 def noise(*shape, dtype=np.uint8):
@@ -44,7 +45,7 @@ def test_a_palette_gives_an_image_its_colours_and_a_mask_its_indices(tmp_path, n
     picture.save(tmp_path / name)
     scan = open_image(tmp_path / name)
     np.testing.assert_array_equal(scan.read() // step, picture.convert("RGB"))
-    np.testing.assert_array_equal(scan.as_mask_of(scan).read(), picture)
+    np.testing.assert_array_equal(scan.as_labels().read(), picture)
 
 
 @pytest.mark.parametrize("compression", [None, "lzw"])
@@ -111,7 +112,7 @@ def test_a_tiff_mask_has_its_stacks_axes_and_scale(tmp_path):
 @pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
 @pytest.mark.parametrize("shape", [(7, 6), (7, 6, 1), (1, 7, 6), (7, 6, 5), (7, 6, 5, 2)])
 def test_a_nifti_mask_lies_on_its_scan_and_names_nobody(tmp_path, monkeypatch, kind, shape):
-    monkeypatch.setattr(nifti, "BLOCK_VOXELS", 100)
+    monkeypatch.setattr(nifti, "BYTES_IN_MEMORY", 100)
     oblique = np.array([[0, 1.2, -3, 10], [-0.5, 0, 0, 20], [0, 0.9, 4, -30], [0, 0, 0, 1]])
     source = kind(noise(*shape), oblique)
     source.header["descrip"] = source.header["aux_file"] = b"patient 1234"
@@ -144,9 +145,9 @@ def test_a_nifti_mask_stored_with_other_axes_follows_its_image(tmp_path):
     source.to_filename(tmp_path / "a.nii")
     source.as_reoriented([[1, -1], [2, 1], [0, -1]]).to_filename(tmp_path / "turned.nii")
     nibabel.Nifti1Image(noise(7, 6, 5), np.eye(4)).to_filename(tmp_path / "bare.nii")
-    image = open_image(tmp_path / "a.nii")
+    image = open_scan(tmp_path / "a.nii")
     for name in ("turned.nii", "bare.nii"):
-        mask = open_image(tmp_path / name).as_mask_of(image)
+        mask = open_mask(tmp_path / name, image)
         np.testing.assert_array_equal(slices(mask), slices(image))
 
 

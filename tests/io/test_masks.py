@@ -15,7 +15,7 @@ RINGS = DISC.astype(np.uint8) + (RADIUS < 10)
 
 def labels_of(path):
     scan = open_image(path)
-    return read_labels(scan.as_mask_of(scan))
+    return read_labels(scan.as_labels())
 
 
 def saved(path, pixels, **options):

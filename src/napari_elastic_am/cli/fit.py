@@ -9,7 +9,7 @@ import typer
 
 from ..backend.errors import InputError
 from .console import LISTED, counted, progress_bar, say, warn
-from .options import Images, Overwrite, PixelSize, parse_spacing
+from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
 
 
 def fit(
@@ -23,6 +23,15 @@ def fit(
             "-o", "--output", metavar="OUT", file_okay=False, help="A folder for results."
         ),
     ],
+    plane: Plane = None,
+    adjust: Annotated[
+        tuple[float, float, float] | None,
+        typer.Option(
+            metavar="MM YAW ROLL",
+            help="Move the mid-sagittal plane to the patient's right, and turn its front and its "
+            "top that way by these degrees.",
+        ),
+    ] = None,
     degrees: Annotated[
         float | None,
         typer.Option(
@@ -43,29 +52,45 @@ def fit(
     overlays: Annotated[
         bool, typer.Option("--overlays", help="Also draw each mesh over its image.")
     ] = False,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler."),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Segment images with a model, and write masks, landmarks and measurements."""
+    """Segment images with a model, and write masks, landmarks and measurements.
+
+    A batch that was stopped goes on where it was when the same command is run again.
+    """
     pixel_size = parse_spacing(spacing)
     limits = _search_limits(degrees, sizes)
+    if adjust and not (math.isfinite(adjust[0]) and all(abs(angle) <= 45 for angle in adjust[1:])):
+        raise InputError("--adjust takes millimetres, and two angles of up to 45 degrees.")
 
     from ..backend.fitting.placement import Search
+    from ..backend.geometry.midplane import Midplane
     from ..io.landmarks import describe
     from ..workflows.batch import fit_folder
-    from ..workflows.model import load_model
 
     began = perf_counter()
     with progress_bar("Fitting") as progress:
         summary = fit_folder(
-            load_model(model),
+            model,
             images,
             output,
+            plane=plane,
+            adjust=Midplane(*adjust) if adjust else None,
             spacing=pixel_size,
             search=Search(**limits),
             overlays=overlays,
             overwrite=overwrite,
+            scheduler=scheduler,
             progress=progress,
         )
+    for note in summary.notes:
+        warn(note)
+    if summary.resumed:
+        say(f"Kept the results of {counted(summary.resumed, 'file')} from an earlier run.")
     for record in summary.failures[:LISTED]:
         warn(f"Failed: {describe(record.specimen, record.position)}: {record.cause}")
     if len(summary.failures) > LISTED:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -13,7 +13,7 @@ Images = Annotated[
     typer.Argument(
         exists=True,
         metavar="IMAGES",
-        help="A PNG, JPEG, TIFF or NIfTI file, or a folder with them at any depth.",
+        help="A PNG, JPEG, TIFF, NIfTI or DICOM file, or a folder with them at any depth.",
     ),
 ]
 PixelSize = Annotated[
@@ -24,6 +24,10 @@ PixelSize = Annotated[
         help="Pixel size in millimetres, in place of the files' own: 0.5, or width by height "
         "as 0.5x0.8.",
     ),
+]
+Plane = Annotated[
+    Literal["axial", "coronal", "sagittal", "mid-sagittal"] | None,
+    typer.Option(help="The plane to cut NIfTI and DICOM volumes in. A model remembers it."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier results.")]
 

@@ -9,7 +9,7 @@ import typer
 from ..backend.errors import InputError
 from .console import counted, listed, progress_bar, say, warn
 from .method import Changes, Method, parse_settings
-from .options import Images, Overwrite, PixelSize, parse_spacing
+from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
 
 
 def train(
@@ -34,6 +34,7 @@ def train(
     ] = None,
     method: Method = "eam",
     changes: Changes = None,
+    plane: Plane = None,
     blanks: Annotated[
         Literal["auto", "absent", "unannotated"],
         typer.Option(help="What a stack's blank slices mean: no structure, or not yet outlined."),
@@ -59,9 +60,13 @@ def train(
     source = masks or landmarks
     assert source
     with progress_bar("Reading") as progress:
-        found = gather(images, source, spacing=pixel_size, progress=progress)
+        found = gather(images, source, plane=plane, spacing=pixel_size, progress=progress)
     for specimen, annotation in found.pairs.items() if masks else ():
         say(f"{specimen} with {annotation}")
+    for note in found.notes:
+        warn(note)
+    if found.plane:
+        say(f"Volumes are cut in the {found.plane} plane.")
     if found.unannotated:
         say(f"Passed over {counted(len(found.unannotated), 'image')} with no annotation.")
     if found.unmatched:
@@ -72,6 +77,7 @@ def train(
         model = training.train(
             **found.arguments(whole_stacks=True),
             blanks=blanks,
+            plane=found.plane,
             template=joins,
             settings=settings,
             progress=progress,

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+PARTIAL = ".partial-"
+"""How the name of a file starts until it is whole."""
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a temporary path, with the same suffixes, that takes the place of `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid.uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
+    temporary = path.with_name(f"{PARTIAL}{uuid.uuid4().hex[:8]}{''.join(path.suffixes[-2:])}")
     try:
         yield temporary
         temporary.replace(path)

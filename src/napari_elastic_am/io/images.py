@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -18,8 +20,21 @@ FORMATS = {
     ".tiff": ("tiff", "Tiff"),
     ".nii": ("nifti", "Nifti"),
     ".nii.gz": ("nifti", "Nifti"),
+    ".dcm": ("dicom", "Dicom"),
 }
-FORMAT_NAMES = "PNG, JPEG, TIFF or NIfTI"
+FORMAT_NAMES = "PNG, JPEG, TIFF, NIfTI or DICOM"
+
+
+@dataclass(frozen=True)
+class Series:
+    """The DICOM files of one scan. `path` is their folder, or a name below it if they share it."""
+
+    path: Path
+    files: tuple[Path, ...]
+    shares_folder: bool = False
+
+
+Source = Path | Series
 
 
 def image_suffix(name: str) -> str:
@@ -33,31 +48,48 @@ def image_stem(name: str) -> str:
     return stem[:-4] if name.lower().endswith((".ome.tif", ".ome.tiff")) else stem
 
 
-def is_picture(name: str) -> bool:
-    """Whether the format holds one image, with no pixel size."""
-    return FORMATS[image_suffix(name)][0] == "pictures"
+def files_of(source: Source) -> tuple[Path, ...]:
+    return source.files if isinstance(source, Series) else (source,)
 
 
-def open_image(path: Path) -> Scan:
-    """Open an image or a stack, leaving its pixels on disk."""
-    if not (suffix := image_suffix(path.name)):
-        raise InputError(f"{path} is not a {FORMAT_NAMES} file.")
-    module, name = FORMATS[suffix]
+def is_dicom(path: Path) -> bool:
+    """Scanners name their files anything, so the content decides where the suffix doesn't."""
+    if suffix := image_suffix(path.name):
+        return suffix == ".dcm"
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+
+
+def open_image(source: Source) -> Scan:
+    """Open an image or a stack as it is stored, leaving its pixels on disk."""
+    if isinstance(source, Series):
+        from .dicom import Dicom
+
+        return Dicom(source.path, source.files)
+    if source.is_dir():
+        first, *others = found = find_images(source)
+        if others:
+            raise InputError(
+                f"{source} holds {len(found)} series or images, such as {first} and {others[0]}."
+            )
+        return open_image(found[first])
+    module, name = FORMATS[_format(source)]
     scan_class = getattr(import_module(f".{module}", __package__), name)
-    with reading(path):
-        return scan_class(path)
+    with reading(source):
+        return scan_class(source)
 
 
-def find_images(root: Path, *, skip: Iterable[Path] = ()) -> dict[str, Path]:
+def find_images(root: Path, *, skip: Iterable[Path] = ()) -> dict[str, Source]:
     """The images at or below `root`, in natural order, named by their paths below it.
 
     Hidden files, other kinds of file, and the files and folders in `skip` are passed over.
     """
     if root.is_file():
-        if not image_suffix(root.name):
-            raise InputError(f"{root} is not a {FORMAT_NAMES} file.")
+        _format(root)
         return {root.name: root}
-    found: dict[str, Path] = {}
+    found: dict[str, Source] = {}
     skipped = {path.resolve() for path in skip}
 
     def visit(folder: Path, prefix: str, above: set[Path]) -> None:
@@ -67,18 +99,61 @@ def find_images(root: Path, *, skip: Iterable[Path] = ()) -> dict[str, Path]:
         with reading(folder), os.scandir(folder) as listing:
             entries = [entry for entry in listing if not entry.name.startswith(".")]
         left_out = {path.name for path in skipped if path.parent == real}
+        dicom_files = []
         for entry in sorted(entries, key=lambda entry: _natural(entry.name)):
             if entry.name in left_out:
                 continue
             if entry.is_dir():
                 visit(Path(entry), f"{prefix}{entry.name}/", above | {real})
+            elif is_dicom(Path(entry)):
+                dicom_files.append(Path(entry))
             elif image_suffix(entry.name):
                 found[prefix + entry.name] = Path(entry)
+        for name, source in dicom_sources(dicom_files):
+            name = prefix + name if name else prefix[:-1] or real.name
+            while name in found:
+                name += "~"
+            found[name] = source
 
     visit(root, "", set())
     if not found:
         raise InputError(f"{root} holds no {FORMAT_NAMES} file.")
     return found
+
+
+def dicom_sources(files: list[Path]) -> Iterator[tuple[str, Source]]:
+    """The scans in a folder's DICOM files, with their names in it. A sole series has none."""
+    if not files:
+        return
+    from .dicom_headers import group_series
+
+    series = group_series(files)
+    uses: Counter[int] = Counter()
+    for number, members in series:
+        folder = members[0].parent
+        if len(members) == 1:
+            yield members[0].name, members[0]
+        elif len(series) == 1:
+            yield "", Series(folder, tuple(members))
+        else:
+            uses[number] += 1
+            name = f"series-{number}" + (f"-{uses[number]}" if uses[number] > 1 else "")
+            yield name, Series(folder / name, tuple(members), shares_folder=True)
+
+
+def mixed_series(sources: Iterable[Source]) -> list[str]:
+    """A sentence for each folder whose DICOM files were told apart into several scans."""
+    shared = (s.path.parent for s in sources if isinstance(s, Series) and s.shares_folder)
+    return [
+        f"{folder} holds mixed DICOM series. Each is taken as a scan of its own."
+        for folder in dict.fromkeys(shared)
+    ]
+
+
+def _format(path: Path) -> str:
+    if suffix := image_suffix(path.name) or ".dcm" * is_dicom(path):
+        return suffix
+    raise InputError(f"{path} is not a {FORMAT_NAMES} file.")
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

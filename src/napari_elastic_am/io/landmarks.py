@@ -15,12 +15,17 @@ COLUMNS = ("specimen", "landmark", "x", "y")
 TITLES = {"image": "specimen"} | {name: name for name in (*COLUMNS, "z", "slice", "frame")}
 
 
-def read_landmarks(path: Path) -> dict[str, dict[Position, Floats]]:
-    """Each specimen's (p, 2) rows and columns, by slice and frame. NaN is a missing landmark."""
+def read_landmarks(path: Path, *, voxels: bool = False) -> dict[str, dict[Position, Floats]]:
+    """Each specimen's (p, 2) rows and columns, by slice and frame. NaN is a missing landmark.
+
+    With `voxels`, shapes that have a z are (p, 3), with it first.
+    """
     sheet = read_sheet(path, TITLES, COLUMNS)
     if not sheet.lines:
         raise InputError(f"{path} has no rows below its header.")
-    if "z" in sheet.columns and np.nan_to_num(sheet.numbers("z")).any():
+    has_z = "z" in sheet.columns and np.nan_to_num(sheet.numbers("z")).any()
+    depths = sheet.numbers("z") if has_z else np.full((len(sheet.lines), 1), np.nan)
+    if has_z and not voxels:
         raise InputError(f"{path} has 3D landmarks. If z counts slices from 0, call it slice.")
     points = sheet.numbers("y", "x")
     for row in np.flatnonzero(np.isnan(points).sum(axis=1) == 1)[:1]:
@@ -48,14 +53,18 @@ def read_landmarks(path: Path) -> dict[str, dict[Position, Floats]]:
             )
         if absent := set(numbers) - rows.keys():
             raise InputError(f"{path}: {name} has no landmark {min(absent)}.")
-        table[specimen][position] = points[[rows[number] for number in numbers]]
+        order = [rows[number] for number in numbers]
+        is_flat = np.isnan(depths[order]).all()
+        table[specimen][position] = (
+            points[order] if is_flat else np.c_[depths[order], points[order]]
+        )
     return dict(table)
 
 
-def landmark_rows(specimen: str, landmarks: Floats) -> Iterator[tuple[str, int, float, float]]:
-    """The cells under `COLUMNS` for (p, 2) rows and columns."""
-    for number, (y, x) in enumerate(landmarks.astype(float).round(3).tolist(), start=1):
-        yield specimen, number, x, y
+def landmark_rows(specimen: str, landmarks: Floats) -> Iterator[tuple[object, ...]]:
+    """The cells under `COLUMNS` for (p, 2) rows and columns, and under z too for (p, 3)."""
+    for number, point in enumerate(landmarks.astype(float).round(3).tolist(), start=1):
+        yield specimen, number, *point[::-1]
 
 
 def describe(specimen: str, position: Position) -> str:

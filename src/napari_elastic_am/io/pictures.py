@@ -31,7 +31,7 @@ class Picture(Scan):
         self.palette_is_labels = palette_is_labels
         self.is_lossy = path.suffix.lower() != ".png"
 
-    def as_mask_of(self, image: Scan) -> Scan:
+    def as_labels(self) -> Scan:
         return Picture(self.path, palette_is_labels=True)
 
     def _read(self, index: int) -> Array:

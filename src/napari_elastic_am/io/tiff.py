@@ -36,8 +36,8 @@ class Tiff(Scan):
             is_indexed = self._keyframe.photometric == tifffile.PHOTOMETRIC.PALETTE
             has_colours = is_indexed and not self._file.is_imagej
             self._palette = self._keyframe.colormap if has_colours else None
-            self._depth, row, column = _voxel_size(self._file)
-        self.spacing = valid_spacing(row, column)
+            depth, row, column = _voxel_size(self._file)
+        self.depth, self.spacing = depth if depth > 0 else None, valid_spacing(row, column)
 
         numbers = np.arange(math.prod(size for _, size in sizes)).reshape([n for _, n in sizes])
         axes = "".join(axis for axis, _ in sizes)
@@ -77,7 +77,7 @@ class Tiff(Scan):
         offset = first.dataoffset
         return ([first.keyframe] if offset else list(first)), offset, sizes
 
-    def as_mask_of(self, image: Scan) -> Scan:
+    def as_labels(self) -> Scan:
         mask = copy(self)
         mask._palette = None
         return mask
@@ -119,7 +119,7 @@ class Tiff(Scan):
             return write_png(path, labels)
         metadata: dict[str, object] = {"axes": self._mask_axes}
         if self.spacing:
-            metadata |= {"unit": "mm"} | ({"spacing": self._depth} if self._depth > 0 else {})
+            metadata |= {"unit": "mm"} | ({"spacing": self.depth} if self.depth else {})
         with replacing(path) as temporary:
             tifffile.imwrite(
                 temporary,

@@ -1,187 +1,211 @@
-"""Fitting every image of a folder, on all cores and in bounded memory."""
+"""Fitting every image of a folder: in bounded memory, on all cores or a cluster, and resumably."""
 
 from __future__ import annotations
 
-import errno
+import hashlib
+import json
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
-
-import numpy as np
 
 from ..backend.errors import InputError
 from ..backend.fitting.placement import Search
-from ..backend.types import Array, Progress
-from ..io.images import find_images, is_picture, open_image
+from ..backend.geometry.midplane import Midplane
+from ..backend.types import Progress
+from ..io.atomic import replacing
+from ..io.images import Source, files_of, find_images, mixed_series
 from ..io.names import output_stems
-from ..io.scan import Scan, Spacing
-from .fit import Fit
-from .model import Model
-from .results import Record, ResultFolder, write_overlay
+from ..io.orientation import MID_SAGITTAL
+from ..io.scan import Scan, Spacing, reading
+from .job import Job, Options, Outcome, Task
+from .journal import Journal, open_journal
+from .model import Model, load_model
+from .results import Record, ResultFolder, program_version
 from .threads import in_parallel
 
-# These concern one image. Any other failure to write, such as a full disk, ends the batch.
-UNUSABLE_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
+START_AGAIN = "Choose another folder, or add --overwrite."
 
 
 @dataclass
 class Summary:
-    """How many images and slices ended in each status, and those that failed."""
+    """How many images and slices ended in each status, and those that failed.
+
+    `resumed` counts the files that an earlier run had finished.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     failures: list[Record] = field(default_factory=list)
+    resumed: int = 0
+    notes: list[str] = field(default_factory=list)
 
 
 def fit_folder(
-    model: Model,
+    model: Model | Path,
     images: Path,
     out: Path,
     *,
+    plane: str | None = None,
+    adjust: Midplane | None = None,
     spacing: Spacing | None = None,
     search: Search | None = None,
     overlays: bool = False,
     overwrite: bool = False,
+    scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     """Fit the images at or below `images`, and write masks, landmarks and measurements to `out`.
 
-    An image that cannot be fitted is recorded as failed, and the rest go on. `spacing` overrules
-    the files' own. Progress counts bytes, which weighs a stack before it has been opened.
+    An image that cannot be fitted is recorded as failed, and the rest go on. A batch that was
+    stopped goes on where it was, unless `overwrite` starts it again. `plane` overrules the
+    model's, and `spacing` the files'. `scheduler` is the address of a Dask cluster. Progress counts
+    bytes, which weighs a stack before it has been opened.
     """
+    loaded = model if isinstance(model, Model) else load_model(model)
+    options = Options(
+        plane or loaded.plane, adjust or Midplane(), spacing, search or Search(), overlays
+    )
+    if adjust and options.plane != MID_SAGITTAL:
+        raise InputError("--adjust moves the mid-sagittal plane. Add --plane mid-sagittal.")
+    if scheduler and not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask: install napari-elastic-am[dask].")
     folder = ResultFolder(out)
     folder.check_apart_from(images)
-    if not overwrite:
+    if not overwrite and not folder.description.exists():
         folder.check_unused()
     files = find_images(images, skip=[folder.masks, folder.overlays])
-    weights = {name: _weight(path) for name, path in files.items()}
-    total, done = sum(weights.values()), 0
-    summary = Summary()
+    description = {"version": program_version(), "model_sha256": _hash(model), **asdict(options)}
 
-    def advance(specimen: str, share: float) -> None:
-        if progress:
-            progress(done + int(share * weights[specimen]), total)
+    with open_journal(folder.journal) as journal:
+        _begin(folder, journal, description, overwrite)
+        batch = _Batch(Job(loaded, folder, options), files, journal, progress)
+        tasks = batch.remaining()
+        summary = Summary(resumed=len(files) - len(tasks), notes=mixed_series(files.values()))
+        if scheduler and tasks:
+            from .cluster import run_on_cluster
 
-    job = _Job(model, folder, output_stems(files), spacing, search or Search(), overlays)
-    has_headers = not all(map(is_picture, files))
-    with folder.tables(
-        model.template, with_positions=has_headers, with_spacing=has_headers or bool(spacing)
-    ) as add:
-        for records in job.run(files, advance):
-            for record in records:
-                add(record)
-                summary.counts[record.status] += 1
-                if record.status == "failed":
-                    summary.failures.append(record)
-            advance(records[0].specimen, 1.0)
-            done += weights[records[0].specimen]
+            run_on_cluster(scheduler, batch.job, tasks, batch.finish_and_report)
+        else:
+            batch.run_here(tasks)
+
+        def records() -> Iterable[Record]:
+            return (record for specimen in files for record in journal.records(specimen))
+
+        for record in records():
+            summary.counts[record.status] += 1
+            if record.status == "failed":
+                summary.failures.append(record)
+        if not folder.measurements.exists():
+            folder.remove_partial_files()
+            folder.write_tables(loaded.template, records)
     return summary
 
 
-@dataclass(frozen=True)
-class _Job:
-    model: Model
-    folder: ResultFolder
-    stems: dict[str, str]
-    spacing: Spacing | None
-    search: Search
-    overlays: bool
+def _begin(
+    folder: ResultFolder, journal: Journal, description: dict[str, Any], overwrite: bool
+) -> None:
+    """Start a batch, or make sure that the one in the folder is this one."""
+    text = json.dumps(description, indent=2)
+    if not overwrite and folder.description.exists():
+        with reading(folder.description):
+            earlier = dict(json.loads(folder.description.read_bytes()))
+        if changed := [key for key, value in json.loads(text).items() if earlier.get(key) != value]:
+            names = ", ".join(changed).replace("_sha256", "")
+            raise InputError(
+                f"{folder.root} holds the results of another batch, which differs in: {names}. "
+                + START_AGAIN
+            )
+        return
+    # In this order, so that being killed never leaves old results under the new description.
+    for path in (folder.description, folder.measurements, folder.landmarks):
+        path.unlink(missing_ok=True)
+    journal.clear()
+    with replacing(folder.description) as temporary:
+        temporary.write_text(text + "\n")
 
-    def run(
-        self, files: dict[str, Path], advance: Callable[[str, float], None]
-    ) -> Iterator[list[Record]]:
-        """Each file's records. The cores share one stack's slices, or a run of single images."""
-        opened = ((specimen, _try_open(path)) for specimen, path in files.items())
-        for is_stack, run in groupby(opened, lambda f: isinstance(f[1], Scan) and len(f[1]) > 1):
+
+class _Batch:
+    def __init__(
+        self, job: Job, files: dict[str, Source], journal: Journal, progress: Progress | None
+    ) -> None:
+        self.job, self._files, self._journal, self._progress = job, files, journal, progress
+        self._stamps, self._weights = {}, {}
+        for specimen, source in files.items():
+            found = [path.stat() for path in files_of(source) if path.exists()]
+            facts = [(each.st_size, each.st_mtime_ns) for each in found]
+            self._stamps[specimen] = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+            self._weights[specimen] = 1 + sum(each.st_size for each in found)
+        self._total, self._done = sum(self._weights.values()), 0
+        self._lock = threading.Lock()
+
+    def remaining(self) -> list[Task]:
+        """The files that are new, have changed, or have lost their mask."""
+        folder, finished = self.job.folder, self._journal.finished()
+        stems = output_stems(self._files)
+
+        def is_done(specimen: str) -> bool:
+            stamp, mask = finished.get(specimen, (None, None))
+            is_kept = not mask or (folder.masks / mask).exists()
+            return stamp == self._stamps[specimen] and is_kept
+
+        tasks = [Task(s, self._files[s], stems[s]) for s in self._files if not is_done(s)]
+        if gone := finished.keys() - self._files.keys():
+            raise InputError(
+                f"{folder.root} holds results for other images, such as {min(gone)}. {START_AGAIN}"
+            )
+        # Finished tables may have been edited since, so they are never rewritten unasked.
+        if tasks and folder.measurements.exists():
+            raise InputError(
+                f"{folder.measurements} exists, but {tasks[0].specimen} or its mask has changed "
+                "since. Delete the table to bring the batch up to date, or add --overwrite."
+            )
+        self._done = self._total - sum(self._weights[task.specimen] for task in tasks)
+        return tasks
+
+    def run_here(self, tasks: list[Task]) -> None:
+        """The cores share one stack's slices, or a run of single images."""
+
+        def run(file: tuple[Task, Scan | InputError], progress: Progress | None = None) -> None:
+            self._finish(file[0], self.job.run(*file, progress))
+
+        opened = ((task, self.job.open(task)) for task in tasks)
+        for is_stack, files in groupby(opened, lambda file: _is_stack(file[1])):
             if is_stack:
-                yield from (self._try_file(*file, in_parallel, advance) for file in run)
+                finished: Iterable[None] = (run(file, self._part(file[0])) for file in files)
             else:
-                yield from in_parallel(lambda file: self._try_file(*file, map), run)
+                finished = in_parallel(run, files)
+            for _ in finished:
+                self._report()
 
-    def _try_file(self, specimen: str, *arguments: Any) -> list[Record]:
-        try:
-            return self._fit_file(specimen, *arguments)
-        except OSError as error:
-            if error.errno not in UNUSABLE_NAME:
-                raise
-            return [Record(specimen, cause=f"Its results cannot be written: {error.strerror}.")]
+    def finish_and_report(self, task: Task, outcome: Outcome) -> None:
+        self._finish(task, outcome)
+        self._report()
 
-    def _fit_file(
-        self,
-        specimen: str,
-        scan: Scan | InputError,
-        map_: Callable[..., Iterator[Any]],
-        advance: Callable[[str, float], None] | None = None,
-    ) -> list[Record]:
-        stem = self.stems[specimen]
-        self.folder.forget(specimen, stem)
-        if isinstance(scan, InputError):
-            return [Record(specimen, cause=str(scan))]
-        records, fits = [], []
-        for stack in scan.stacks:
-            slices = _Slices(scan, stack)
+    def _finish(self, task: Task, outcome: Outcome) -> None:
+        self._journal.add(task.specimen, self._stamps[task.specimen], outcome.mask, outcome.records)
+        with self._lock:
+            self._done += self._weights[task.specimen]
 
-            def report(done: int, total: int, stack: range = stack) -> None:
-                if advance:
-                    advance(specimen, (stack.start + len(stack) * done / total) / len(scan))
+    def _part(self, task: Task) -> Callable[[int, int], None]:
+        return lambda done, total: self._report(self._weights[task.specimen] * done // total)
 
-            try:
-                found = self._fit_stack(slices, report)
-            except (InputError, MemoryError) as error:
-                return [Record(specimen, cause=str(error) or "The image is too large for memory.")]
-            for index, fit in zip(stack, found):
-                records.append(self._record(specimen, scan, index, fit))
-                fits.append(fit if fit.status in ("ok", "doubtful") else None)
-
-        labels = [region.label for region in self.model.template.regions]
-        if labels and (fitted := next(filter(None, fits), None)):
-            masks = map_(lambda fit: fit.labels if fit else np.zeros_like(fitted.labels), fits)
-            path = self.folder.masks / (stem + scan.mask_suffix)
-            scan.write_mask(path, masks, np.min_scalar_type(max(labels)))
-        return records
-
-    def _fit_stack(self, slices: _Slices, progress: Progress) -> list[Fit]:
-        spacing = self.spacing or slices.scan.spacing
-        if not slices.scan.stack_shape:
-            return [self.model.fit(slices[0], spacing=spacing, search=self.search)]
-        return self.model.fit_stack(slices, spacing=spacing, search=self.search, progress=progress)
-
-    def _record(self, specimen: str, scan: Scan, index: int, fit: Fit) -> Record:
-        position, status = scan.position(index), str(fit.status)
-        if status == "absent":
-            return Record(specimen, position, status, fit.quality)
-        if status == "failed":
-            return Record(specimen, position, quality=fit.quality, cause=_cause(scan.read(index)))
-        if self.overlays:
-            path = self.folder.overlay(specimen, self.stems[specimen], position)
-            write_overlay(path, scan.read(index), fit)
-        return Record.of(specimen, position, fit)
+    def _report(self, more: int = 0) -> None:
+        if self._progress:
+            self._progress(self._done + more, self._total)
 
 
-class _Slices(Sequence[Array]):
-    def __init__(self, scan: Scan, indices: range) -> None:
-        self.scan, self._indices = scan, indices
-
-    def __len__(self) -> int:
-        return len(self._indices)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.scan.read(self._indices[index])
+def _is_stack(scan: Scan | InputError) -> bool:
+    return isinstance(scan, Scan) and len(scan) > len(scan.stacks)
 
 
-def _cause(image: Array) -> str:
-    is_blank = not (np.fmin.reduce(image, axis=(0, 1)) < np.fmax.reduce(image, axis=(0, 1))).any()
-    return "The image is constant or NaN." if is_blank else "The structure was not found."
-
-
-def _try_open(path: Path) -> Scan | InputError:
-    try:
-        return open_image(path)
-    except InputError as error:
-        return error
-
-
-def _weight(path: Path) -> int:
-    return 1 + (path.stat().st_size if path.exists() else 0)
+def _hash(model: Model | Path) -> str:
+    if isinstance(model, Model):
+        with TemporaryDirectory() as folder:
+            model.save(path := Path(folder, "model.eam"))
+            return _hash(path)
+    return hashlib.sha256(model.read_bytes()).hexdigest()

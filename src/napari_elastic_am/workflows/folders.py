@@ -1,21 +1,23 @@
 """Gathering annotated images from folders, for training and for whatever else needs them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import chain
+from functools import cached_property, lru_cache, partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..backend.errors import InputError
-from ..backend.types import Array, Progress
-from ..io.images import find_images, open_image
+from ..backend.types import Array, Floats, Progress
+from ..io.images import Source, find_images, mixed_series
 from ..io.landmarks import describe, read_landmarks
 from ..io.masks import read_labels
 from ..io.names import ImageIndex, is_mask_name
-from ..io.scan import Position, Scan, Spacing
+from ..io.scan import Position, Scan, Slices, Spacing
+from ..io.views import open_mask, open_scan
+from .planes import common_plane, outlined_axis, suggested_plane
 from .threads import core_count, in_parallel
 
 
@@ -49,6 +51,9 @@ class TrainingSet:
     """Images with no annotation, or only a blank one."""
     unmatched: list[str]
     """Masks, or specimens of the table, that belong to no image."""
+    plane: str | None = None
+    """The plane that volumes were cut in."""
+    notes: Sequence[str] = ()
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -64,7 +69,7 @@ class TrainingSet:
         """The keyword arguments that give `train` the examples, or the stacks that hold them."""
         slices = list(chain(*self.stacks)) if whole_stacks else self.examples
         arguments = {
-            "images": _Images(slices),
+            "images": Slices(lambda index: slices[index].read_image(), range(len(slices))),
             "masks" if self.has_masks else "landmarks": [e.annotation for e in slices],
             "spacing": [example.spacing for example in slices],
             "names": [example.name for example in slices],
@@ -74,27 +79,24 @@ class TrainingSet:
         return arguments
 
 
-class _Images(Sequence[Array]):
-    def __init__(self, examples: list[Example]) -> None:
-        self._examples = examples
-
-    def __len__(self) -> int:
-        return len(self._examples)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._examples[index].read_image()
-
-
 def gather_masks(
-    images: Path, masks: Path, *, spacing: Spacing | None = None, progress: Progress | None = None
+    images: Path,
+    masks: Path,
+    *,
+    plane: str | None = None,
+    spacing: Spacing | None = None,
+    progress: Progress | None = None,
 ) -> TrainingSet:
-    """Pair the images at `images` with the masks at `masks` by name, and read the masks."""
+    """Pair the images at `images` with the masks at `masks` by name, and read the masks.
+
+    Volumes are cut in `plane`, or else in the one that they were acquired or outlined in.
+    """
     image_files = find_images(images, skip=[masks])
     mask_files = find_images(masks, skip=[images])
     if images.resolve() == masks.resolve():
         image_files = {name: path for name, path in mask_files.items() if not is_mask_name(name)}
         mask_files = {name: path for name, path in mask_files.items() if is_mask_name(name)}
-    if images.is_file() and masks.is_file():
+    if masks.is_file() and (images.is_file() or [*image_files] == [images.resolve().name]):
         pairs, unmatched = dict(zip(image_files, mask_files)), list[str]()
     else:
         pairs, unmatched = _pair(mask_files, ImageIndex(image_files).for_mask, masks)
@@ -104,54 +106,60 @@ def gather_masks(
             "The mask of a.jpg can be a.png, a_mask.png, a_seg.png or a_gt.png."
         )
 
-    def read(specimen: str) -> list[list[Example]]:
-        image = open_image(image_files[specimen])
-        mask = open_image(mask_files[pairs[specimen]]).as_mask_of(image)
-        if mask.stack_shape != image.stack_shape:
-            raise InputError(
-                f"The mask {mask.path} has {_slices(mask)}, but {image.path} has {_slices(image)}."
-            )
-        annotated = {i: labels for i in range(len(mask)) if (labels := read_labels(mask, i)).any()}
-        return _stacks(specimen, image, reopen, spacing, annotated, str(mask.path))
+    def drawn_axis(specimen: str, image: Scan) -> int | None:
+        mask = open_mask(mask_files[pairs[specimen]], image)
+        volumes = map(mask.volume, range(len(mask.stacks)))
+        return next((outlined_axis(volume) for volume in volumes if volume.any()), None)
 
-    reopen = _reopener()
-    stacks = _read_all(read, [name for name in image_files if name in pairs], progress)
+    def read(specimen: str, image: Scan) -> tuple[dict[int, Array], Path]:
+        mask = open_mask(mask_files[pairs[specimen]], image)
+        slices = ((index, read_labels(mask, index)) for index in range(len(mask)))
+        return {index: labels for index, labels in slices if labels.any()}, mask.path
+
+    stacks, plane = _gather(image_files, pairs, read, drawn_axis, plane, spacing, progress)
     if not stacks:
         raise InputError(f"Every mask in {masks} that has an image is empty.")
-    return TrainingSet(stacks, True, _without(image_files, stacks), unmatched)
+    notes = mixed_series(image_files.values())
+    return TrainingSet(stacks, True, _without(image_files, stacks), unmatched, plane, notes)
 
 
 def gather_landmarks(
-    images: Path, table: Path, *, spacing: Spacing | None = None, progress: Progress | None = None
+    images: Path,
+    table: Path,
+    *,
+    plane: str | None = None,
+    spacing: Spacing | None = None,
+    progress: Progress | None = None,
 ) -> TrainingSet:
     """Pair the images at `images` with the specimens of a landmark table by name."""
     image_files = find_images(images)
-    shapes = read_landmarks(table)
+    shapes = read_landmarks(table, voxels=True)
     pairs, unmatched = _pair(shapes, ImageIndex(image_files).for_specimen, table)
     if not pairs:
         raise InputError(
             f"No specimen of {table}, such as {unmatched[0]}, is an image in {images}."
         )
+    annotated = {
+        specimen: known
+        for specimen, name in pairs.items()
+        if (known := {at: each for at, each in shapes[name].items() if not np.isnan(each).all()})
+    }
 
-    def read(specimen: str) -> list[list[Example]]:
-        annotated = {
-            position: points
-            for position, points in shapes[pairs[specimen]].items()
-            if not np.isnan(points).all()
-        }
-        if not annotated:
-            return []
-        image = open_image(image_files[specimen])
-        by_index = {_index(image, at, table): points for at, points in annotated.items()}
-        if len(by_index) < len(annotated):
+    def drawn_axis(specimen: str, image: Scan) -> int | None:
+        _, voxels = _voxels(image, *next(iter(annotated[specimen].items())), table)
+        return int(np.nanstd(voxels, axis=0).argmin())
+
+    def read(specimen: str, image: Scan) -> tuple[dict[int, Array], Path]:
+        by_index = dict(_on_slice(image, *shape, table) for shape in annotated[specimen].items())
+        if len(by_index) < len(annotated[specimen]):
             raise InputError(f"{table} has two sets of landmarks for one slice of {specimen}.")
-        return _stacks(specimen, image, reopen, spacing, by_index, str(table))
+        return by_index, table
 
-    reopen = _reopener()
-    stacks = _read_all(read, [name for name in image_files if name in pairs], progress)
+    stacks, plane = _gather(image_files, annotated, read, drawn_axis, plane, spacing, progress)
     if not stacks:
         raise InputError(f"{table} has only missing landmarks for the images in {images}.")
-    return TrainingSet(stacks, False, _without(image_files, stacks), unmatched)
+    notes = mixed_series(image_files.values())
+    return TrainingSet(stacks, False, _without(image_files, stacks), unmatched, plane, notes)
 
 
 def _pair(
@@ -168,61 +176,80 @@ def _pair(
     return pairs, unmatched
 
 
-def _read_all(
-    read: Callable[[str], list[list[Example]]], specimens: list[str], progress: Progress | None
-) -> list[list[Example]]:
+def _gather(
+    files: dict[str, Source],
+    annotated: Container[str],
+    read: Callable[[str, Scan], tuple[dict[int, Array], Path]],
+    drawn_axis: Callable[[str, Scan], int | None],
+    plane: str | None,
+    spacing: Spacing | None,
+    progress: Progress | None,
+) -> tuple[list[list[Example]], str | None]:
+    """All the slices of each frame that has an annotated one, and the plane that they lie in."""
+    specimens = [specimen for specimen in files if specimen in annotated]
+
+    def suggest(specimen: str) -> str | None:
+        image = open_scan(files[specimen])
+        return suggested_plane(image, partial(drawn_axis, specimen, image))
+
+    plane = plane or common_plane(dict(zip(specimens, in_parallel(suggest, specimens))))
+    # Pixels wait on disk, and only the files that are being read stay open.
+    reopen = lru_cache(maxsize=core_count() + 1)(lambda name: open_scan(files[name], plane))
+
+    def read_stacks(specimen: str) -> list[list[Example]]:
+        image = open_scan(files[specimen], plane)
+        annotations, source = read(specimen, image)
+        pixel = image.spacing_with(spacing)
+
+        def example(index: int) -> Example:
+            is_blank = index not in annotations
+            # An annotated slice is taken now, since it may be asked for in any order.
+            is_kept = (image.stack_shape or image.stored is not image) and not is_blank
+            get = image.read(index).copy if is_kept else lambda: reopen(specimen).read(index)
+            annotation = (
+                _blank_like(*islice(annotations.values(), 1)) if is_blank else annotations[index]
+            )
+            at = image.position(index)
+            return Example(specimen, at, pixel, get, annotation, str(source), is_blank)
+
+        return [[*map(example, each)] for each in image.stacks if annotations.keys() & set(each)]
+
     stacks = []
-    for done, found in enumerate(in_parallel(read, specimens), start=1):
+    for done, found in enumerate(in_parallel(read_stacks, specimens), start=1):
         stacks += found
         if progress:
             progress(done, len(specimens))
-    return stacks
+    return stacks, plane
 
 
-def _reopener() -> Callable[[Path], Scan]:
-    """Pixels wait on disk, and only the files that are being read stay open."""
-    return lru_cache(maxsize=core_count() + 1)(open_image)
+def _blank_like(annotation: Array) -> Array:
+    blank = np.array(np.nan if annotation.dtype.kind == "f" else 0, annotation.dtype)
+    return np.broadcast_to(blank, annotation.shape)
 
 
-def _stacks(
-    specimen: str,
-    image: Scan,
-    reopen: Callable[[Path], Scan],
-    spacing: Spacing | None,
-    annotated: dict[int, Array],
-    source: str,
-) -> list[list[Example]]:
-    """All the slices of each frame that has an annotated one."""
-    path = image.path
-
-    def example(index: int) -> Example:
-        annotation = annotated.get(index)
-        if is_blank := annotation is None:
-            other = next(iter(annotated.values()))
-            annotation = np.broadcast_to(np.nan if other.dtype.kind == "f" else 0, other.shape)
-        assert annotation is not None
-        # An annotated slice is taken now, since it may be asked for in any order.
-        is_kept = image.stack_shape and not is_blank
-        read = image.read(index).copy if is_kept else lambda: reopen(path).read(index)
-        at = image.position(index)
-        return Example(specimen, at, spacing or image.spacing, read, annotation, source, is_blank)
-
-    return [[*map(example, stack)] for stack in image.stacks if annotated.keys() & set(stack)]
-
-
-def _index(image: Scan, position: Position, table: Path) -> int:
-    sizes = (1, 1, *image.stack_shape)[-2:]
+def _voxels(image: Scan, position: Position, points: Floats, table: Path) -> tuple[int, Floats]:
+    """The frame of a table's shape, and its points as the image's slices, rows and columns."""
+    frames, slices = (1, 1, *image.stored.stack_shape)[-2:]
     slice_, frame = position
-    for axis, at, size in zip(("frame", "slice"), (frame, slice_), sizes):
+    axes = [("frame", frame, frames), ("slice", slice_, slices)]
+    for axis, at, size in axes if points.shape[1] == 2 else axes[:1]:
         if at is None and size > 1:
             raise InputError(f"{image.path} has {size} {axis}s, so {table} needs a {axis} column.")
         if at is not None and at >= size:
             raise InputError(f"{table} names {axis} {at}, but {image.path} has 0 to {size - 1}.")
-    return (frame or 0) * sizes[1] + (slice_ or 0)
+    voxels = np.insert(points, 0, slice_ or 0, axis=1) if points.shape[1] == 2 else points
+    return frame or 0, image.from_stored(voxels)
 
 
-def _slices(scan: Scan) -> str:
-    return f"{' × '.join(map(str, scan.stack_shape))} slices" if scan.stack_shape else "1 slice"
+def _on_slice(image: Scan, position: Position, points: Floats, table: Path) -> tuple[int, Floats]:
+    frame, voxels = _voxels(image, position, points, table)
+    stack, slices = image.stacks[frame], np.unique(voxels[~np.isnan(voxels[:, 0]), 0].round())
+    if len(slices) != 1 or not 0 <= slices[0] < len(stack):
+        raise InputError(
+            f"{table} has landmarks that do not lie in one slice of {image.path}. "
+            "Choose their plane with --plane."
+        )
+    return stack[int(slices[0])], voxels[:, 1:]
 
 
 def _without(images: Iterable[str], stacks: list[list[Example]]) -> list[str]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,9 @@ from ..backend.geometry.template import Template
 from ..backend.types import Array, Floats
 from ..figures.overlay import draw_overlay
 from ..io import landmarks as landmark_table
+from ..io.atomic import PARTIAL
 from ..io.pictures import write_png
-from ..io.scan import Position, Spacing
+from ..io.scan import Position
 from ..io.tables import table_writer
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Record:
-    """What the tables say of one image or slice."""
+    """What the tables say of one image or slice. Points and spacing are in the file's axes."""
 
     specimen: str
     position: Position = (None, None)
@@ -32,13 +34,13 @@ class Record:
     cause: str = ""
     landmarks: Floats | None = None
     areas: dict[int, float] = field(default_factory=dict)
-    spacing: Spacing | None = None
+    spacing: tuple[float, ...] | None = None
+    midplane: tuple[float, ...] | None = None
 
-    @classmethod
-    def of(cls, specimen: str, position: Position, fit: Fit) -> Record:
-        return cls(
-            specimen, position, fit.status, fit.quality, "", fit.landmarks, fit.areas, fit.spacing
-        )
+
+@cache
+def program_version() -> str:
+    return version("napari-elastic-am")
 
 
 class ResultFolder:
@@ -48,6 +50,8 @@ class ResultFolder:
         self.root = root
         self.landmarks = root / "landmarks.csv"
         self.measurements = root / "measurements.csv"
+        self.description = root / "batch.json"
+        self.journal = root / ".journal.sqlite"
         self.masks = root / "masks"
         self.overlays = root / "overlays"
 
@@ -77,39 +81,50 @@ class ResultFolder:
         prefix = "" if frame is None else f"frame{frame:03}-"
         return self.overlays / specimen / f"{prefix}slice{slice_:04}.png"
 
-    @contextmanager
-    def tables(
-        self, template: Template, *, with_positions: bool, with_spacing: bool
-    ) -> Iterator[Callable[[Record], None]]:
-        """Give a function that adds a record. The tables exist only once the batch is whole."""
+    def remove_partial_files(self) -> None:
+        """Remove what a process was writing when it was killed."""
+        pattern = f"{PARTIAL}*"
+        below = [path for folder in (self.masks, self.overlays) for path in folder.rglob(pattern)]
+        for path in (*self.root.glob(pattern), *below):
+            path.unlink(missing_ok=True)
+
+    def write_tables(self, template: Template, records: Callable[[], Iterable[Record]]) -> None:
+        """Write both tables with the columns that apply. `measurements.csv` appears last."""
+        has_positions = has_spacing = has_z = has_midplanes = False
+        for record in records():
+            has_positions |= record.position != (None, None)
+            has_spacing |= record.spacing is not None
+            has_z |= record.landmarks is not None and record.landmarks.shape[1] == 3
+            has_midplanes |= record.midplane is not None
         labels = sorted({region.label for region in template.regions})
-        axes = ["slice", "frame"] if with_positions else []
-        scales = ["pixel_width_mm", "pixel_height_mm"] if with_spacing else []
+        axes = ["slice", "frame"] * has_positions
+        scales = ["pixel_width_mm", "pixel_height_mm"] * has_spacing + ["pixel_depth_mm"] * has_z
         areas = [*(f"area_{label}" for label in labels), "area_unit"] if labels else []
-        measures = ["specimen", "status", "quality", *axes, *areas, "cause"]
+        planes = ["plane_offset_mm", "plane_yaw", "plane_roll"] * has_midplanes
+        measures = ["specimen", "status", "quality", *axes, *areas, *planes, "cause"]
+        points = [*landmark_table.COLUMNS, *["z"] * has_z]
 
-        def add(record: Record) -> None:
-            at = record.position[: len(axes)]
-            sizes: list[object] = [record.areas.get(label) for label in labels]
-            if labels:
-                sizes.append(("mm2" if record.spacing else "px2") if record.areas else None)
-            quality = round(record.quality, 4)
-            write_measures([record.specimen, record.status, quality, *at, *sizes, record.cause])
-            if record.landmarks is not None:
-                scale = (record.spacing or (None, None))[::-1][: len(scales)]
-                for row in landmark_table.landmark_rows(record.specimen, record.landmarks):
-                    write_landmark([*row, *at, *scale])
-
-        # Earlier tables must not be left to describe masks that an interrupted run replaced.
-        self.measurements.unlink(missing_ok=True)
-        self.landmarks.unlink(missing_ok=True)
         with (
             table_writer(self.measurements, measures) as write_measures,
-            table_writer(
-                self.landmarks, [*landmark_table.COLUMNS, *axes, *scales]
-            ) as write_landmark,
+            table_writer(self.landmarks, [*points, *axes, *scales]) as write_landmark,
         ):
-            yield add
+            for record in records():
+                at = record.position[: len(axes)]
+                sizes: list[object] = [record.areas.get(label) for label in labels]
+                if labels:
+                    sizes.append(("mm2" if record.spacing else "px2") if record.areas else None)
+                plane = _padded([round(value, 2) for value in record.midplane or ()], planes)
+                head = (record.specimen, record.status, round(record.quality, 4))
+                write_measures([*head, *at, *sizes, *plane, record.cause])
+                if record.landmarks is not None:
+                    scale = [f"{size:.7g}" for size in (record.spacing or ())[::-1]]
+                    tail = (*at, *_padded(scale, scales))
+                    for row in landmark_table.landmark_rows(record.specimen, record.landmarks):
+                        write_landmark([*_padded(row, points), *tail])
+
+
+def _padded(cells: Sequence[object], columns: list[str]) -> list[object]:
+    return [*cells, *[None] * (len(columns) - len(cells))]
 
 
 def write_overlay(path: Path, image: Array, fit: Fit) -> None:

@@ -44,7 +44,7 @@ class Comparison:
         spacing: Floats | None,
     ) -> Comparison:
         size = np.array(image.shape[:2])
-        points = np.vstack([*truth, *found] or [[0, 0], size])
+        points = np.vstack([*truth, *found] or [np.zeros(2), size])
         least, most = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
         margin = 0.15 * (most - least).max() + 2
         top, left = np.clip(least - margin, 0, size - 1).astype(int)
@@ -61,7 +61,7 @@ def histograms(scores: Mapping[str, Floats]) -> Figure:
     """One panel for each score. Infinite values have no bin, so their count is written out."""
     figure, panels = _grid(len(scores), 2, (4.0, 2.7))
     for axes, (title, values) in zip(panels, scores.items()):
-        finite = values[np.isfinite(values)]
+        finite = values[np.isfinite(values)].round(6)  # Rounding errors are too narrow to bin.
         axes.hist(finite, int(np.clip(2 * len(finite) ** 0.5, 5, 40)), color=BLUE, rwidth=0.92)
         low, median, high = percentiles(values, [5, 50, 95])
         axes.set_title(f"median {median:.3g}; 5 to 95%: {low:.3g} to {high:.3g}", size="medium")

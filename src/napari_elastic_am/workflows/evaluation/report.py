@@ -28,11 +28,15 @@ TITLES = {
 }
 
 
+def earlier_results(folder: Path) -> list[Path]:
+    """The files that writing to this folder would replace."""
+    return [folder / name for name in FILES if (folder / name).exists()]
+
+
 def check_folder(folder: Path, overwrite: bool) -> None:
     """Refuse a folder that can't be written, or that holds results which may not be replaced."""
-    for path in () if overwrite else (folder / name for name in FILES):
-        if path.exists():
-            raise InputError(f"{path} exists. Choose another folder, or ask to overwrite it.")
+    if not overwrite and (earlier := earlier_results(folder)):
+        raise InputError(f"{earlier[0]} exists. Choose another folder, or add --overwrite.")
     try:
         with TemporaryFile(dir=next(filter(Path.exists, (folder / "_").absolute().parents))):
             pass
@@ -40,10 +44,11 @@ def check_folder(folder: Path, overwrite: bool) -> None:
         raise InputError(f"{folder} cannot be written: {error.strerror}.") from None
 
 
-def write_report(evaluation: Evaluation, folder: Path, overwrite: bool) -> None:
+def write_report(
+    evaluation: Evaluation, pictures: dict[str, bytes], folder: Path, overwrite: bool
+) -> None:
     """`scores.csv` comes last, so a folder that has it is complete."""
     check_folder(folder, overwrite)
-    pictures = plots(evaluation)
     for name in FILES:
         (folder / name).unlink(missing_ok=True)
     text = f"{evaluation}\n".encode(errors="backslashreplace")

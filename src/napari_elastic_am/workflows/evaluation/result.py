@@ -129,16 +129,18 @@ class Evaluation:
     def advice(self) -> str:
         """Whether more annotations would help, going by the curve's last doubling."""
         if len(self.curve) < 2:
-            return "Whether more annotations would help was not measured."
+            why = ": that takes three subjects or more" if self.curve else ""
+            return f"Whether more annotations would help was not measured{why}."
         half, whole = self.curve[-2:]
         numbers: dict[Hashable, int] = {}
         subjects = np.array([numbers.setdefault(c.subject, len(numbers)) for c in whole.cases])
         gain, low, high = error_reduction(half.losses, whole.losses, subjects)
+        mostly_found = 2 * len(self.failures) < len(self.cases)
         verdict = "These images can't tell whether more annotations would help"
         if len(numbers) >= FEWEST_SUBJECTS:
             if gain >= WORTHWHILE and low > 0:
                 verdict = "More annotations would probably help"
-            elif gain < WORTHWHILE and high < 2 * WORTHWHILE:
+            elif gain < WORTHWHILE and high < 2 * WORTHWHILE and mostly_found:
                 verdict = "More annotations would probably help little"
         before, after = self.level(half), self.level(whole)
         change = f"point error from {before:.3g} to {after:.3g} {self.unit}"
@@ -149,9 +151,9 @@ class Evaluation:
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write the tables, the summary and the plots into a folder."""
-        from .report import write_report  # matplotlib is slow to import
+        from .report import plots, write_report  # which imports this module
 
-        write_report(self, Path(folder), overwrite)
+        write_report(self, plots(self), Path(folder), overwrite)
 
     def __repr__(self) -> str:
         return "\n".join([self.headline, self.advice, *self.notes])

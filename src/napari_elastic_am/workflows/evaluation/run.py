@@ -83,15 +83,18 @@ def evaluate(
         LandmarkTruth.of(given, template, called) if masks is None else MaskTruth.of(masks, called)
     )
 
-    annotated, notes = set(truth.annotated), []
+    annotated, notes, units = set(truth.annotated), [], "subjects"
     runs = [run for run in _runs(stacks, count) if annotated.intersection(run)]
     if subjects is None and len(runs) == 1:
         runs, stacks = [range(index, index + 1) for index in truth.annotated], None
+        units = "slices"
         notes.append(
-            "The one stack was split by slice. Its slices resemble each other, so expect worse "
-            "results on other stacks."
+            "The one stack was split by slice. If its slices show one subject, expect worse "
+            "results on others."
         )
     groups = _groups(runs, subjects, called)
+    if masks is not None:
+        notes.append("Masks name no points, so the point error is measured to their outlines.")
     known = [spacings[index] is not None for index in annotated]
     if any(known) and not all(known):
         notes.append("Distances are in pixels, because some images have no pixel size.")
@@ -124,7 +127,7 @@ def evaluate(
     cases = cases_of(main)
     worst = sorted(cases, key=lambda case: -case.loss)[:WORST_CASES]
     start = "a disturbed copy of the mean shape" if disturbance else "the image alone"
-    design = f"{fold_count} folds of {len(groups)} subjects. Each fit started from {start}."
+    design = f"{fold_count} folds of {len(groups)} {units}. Each fit started from {start}."
     return Evaluation(
         cases,
         "mm" if all(known) else "px",

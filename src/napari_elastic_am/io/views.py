@@ -80,7 +80,8 @@ class _View(Scan):
             return self._held[frame]
 
     def write_mask(self, path: Path, slices: Sequence[Array], dtype: np.dtype) -> None:
-        count, held = self.base.shape[0], {}
+        count = self.base.shape[0]
+        held: dict[int, Array | Sequence[Array]] = {}
 
         def base_slice(index: int) -> Array:
             frame, slice_ = divmod(index, count)

@@ -176,11 +176,12 @@ class _Batch:
         opened = ((task, self.job.open(task)) for task in tasks)
         for is_stack, files in groupby(opened, lambda file: _is_stack(file[1])):
             if is_stack:
-                finished: Iterable[None] = (run(file, self._part(file[0])) for file in files)
+                for file in files:
+                    run(file, self._part(file[0]))
+                    self._report()
             else:
-                finished = in_parallel(run, files)
-            for _ in finished:
-                self._report()
+                for _ in in_parallel(run, files):
+                    self._report()
 
     def finish_and_report(self, task: Task, outcome: Outcome) -> None:
         self._finish(task, outcome)

@@ -1,5 +1,7 @@
 """Running a batch's files on the workers of a Dask scheduler, which share its file system."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -35,7 +37,7 @@ def run_on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
-        running: dict[Future, Task] = {}
+        running: dict[Future[Outcome], Task] = {}
         arrivals = as_completed(loop=client.loop)
 
         def submit() -> None:
@@ -62,7 +64,7 @@ def run_on_cluster(
                 client.unregister_worker_plugin(name)
 
 
-def _outcome(task: Task, future: Future) -> Outcome:
+def _outcome(task: Task, future: Future[Outcome]) -> Outcome:
     if future.cancelled():
         raise InputError("The scheduler was lost. Run the same command again to go on.")
     try:

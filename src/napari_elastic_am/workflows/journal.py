@@ -78,6 +78,8 @@ def _pack(record: Record) -> tuple[str, bytes]:
 
 
 def _unpack(text: str, points: bytes) -> Record:
-    fields = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(text).items()}
+    fields = json.loads(text)
+    fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
     landmarks = np.frombuffer(points, "<f8").reshape(fields["landmarks"]) if points else None
-    return Record(**fields | {"landmarks": landmarks, "areas": dict(fields["areas"])})
+    fields |= {"landmarks": landmarks, "areas": dict(fields["areas"])}
+    return Record(**fields)

@@ -25,7 +25,8 @@ Place = tuple[Mapping[str, Any], Sequence[float], Sequence[float]]
 """A layer's metadata, scale and translation."""
 
 KEY = "elastic_am"
-EAGER_BYTES = 2**27
+MOST_LAYERS = 32
+EAGER_BYTES = 2**26
 CHUNK_BYTES = 2**20
 
 
@@ -87,6 +88,8 @@ def layers_of(sources: Mapping[str, Source]) -> tuple[list[LayerData], list[str]
 
     Those named as masks become labels, on the grid of their image if it is among them.
     """
+    if len(sources) > MOST_LAYERS:
+        raise InputError(f"These are {len(sources)} scans. Open up to {MOST_LAYERS} at a time.")
     images = ImageIndex(name for name in sources if not is_mask_name(name))
     layers, problems = [], []
     for name in sorted(sources, key=is_mask_name):

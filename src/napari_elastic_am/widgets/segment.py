@@ -23,6 +23,7 @@ from ..workflows.drawings import PointsAre
 from ..workflows.stack import Index
 from .actions import Actions
 from .controls import ask_path, button, choice, list_layers, row
+from .evaluation import start_evaluation
 from .guidance import model_summary, next_step, results_summary
 from .jobs import Runner
 from .options import Options
@@ -106,7 +107,12 @@ class SegmentWidget(QScrollArea):
         self.train = self._button("Train", "Learn from the annotated slices.", self.do.train)
         self.load = self._button("Load model…", "Use a model from a file.", self._load)
         self.save = self._button("Save model…", "Write the model to a file.", self._save)
-        self._layout.addLayout(row(self.train, self.load, self.save))
+        self.evaluate = self._button(
+            "Evaluate",
+            "Measure how well each annotated slice is fitted by a model of the others.",
+            partial(start_evaluation, self.scene, self.runner, self),
+        )
+        self._layout.addLayout(row(self.train, self.evaluate, self.load, self.save))
         self._layout.addWidget(self.model)
 
     def _add_fitting(self) -> None:
@@ -196,6 +202,7 @@ class SegmentWidget(QScrollArea):
             self.load: idle,
             self.save: space.study,
             self.train: idle and scene.image is not None and scene.annotations is not None,
+            self.evaluate: idle and scene.image is not None and scene.annotations is not None,
             self.fit_slice: idle and segmentation,
             self.fit_all: idle and segmentation,
             self.pick: idle and segmentation,

@@ -7,15 +7,13 @@ from typing import Literal
 
 import numpy as np
 
+from ..backend.fitting.quality import DOUBTFUL, FAILED
 from ..backend.geometry.mesh import Mesh
 from ..backend.geometry.raster import rasterise, region_areas
 from ..backend.geometry.simplices import signed_volumes
 from ..backend.geometry.strain import strain
 from ..backend.geometry.template import Template
 from ..backend.types import Array, Floats, Indices
-
-DOUBTFUL, FAILED = 0.5, 0.1
-"""The qualities below which a fit has these statuses."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +32,8 @@ class Fit:
         A pixel's height and width, where known.
     unmet_pins
         The pinned landmarks that couldn't reach their pins without folding the mesh.
+    absent
+        The labels of the regions that aren't there. They have no pixels, and NaN landmarks.
     """
 
     vertices: Floats = field(repr=False)
@@ -42,6 +42,7 @@ class Fit:
     spacing: tuple[float, float] | None
     mesh: Mesh = field(repr=False)
     unmet_pins: tuple[int, ...] = ()
+    absent: frozenset[int] = frozenset()
 
     @property
     def template(self) -> Template:
@@ -53,10 +54,17 @@ class Fit:
 
     @property
     def landmarks(self) -> Floats:
-        return self.vertices[: self.template.count]
+        landmarks = self.vertices[: self.template.count]
+        if not self.absent:
+            return landmarks
+        shown = np.isin(range(len(landmarks)), self.template.without(self.absent).edges)
+        shown |= ~np.isin(range(len(landmarks)), self.template.edges)
+        return np.where(shown[:, None], landmarks, np.nan)
 
     @property
-    def status(self) -> Literal["ok", "doubtful", "failed"]:
+    def status(self) -> Literal["ok", "doubtful", "failed", "absent"]:
+        if self.absent and not self.template.without(self.absent).regions:
+            return "absent"
         return (
             "failed" if self.quality < FAILED else "doubtful" if self.quality < DOUBTFUL else "ok"
         )
@@ -64,12 +72,13 @@ class Fit:
     @property
     def labels(self) -> Array:
         """The outlines as a label image. It isn't kept, so that many fits take little memory."""
-        return rasterise(self.template, self.landmarks, self.shape)
+        return rasterise(self.template.without(self.absent), self.landmarks, self.shape)
 
     @property
     def areas(self) -> dict[int, float]:
         """Each label's area: in the spacing's units, or in pixels."""
-        return region_areas(self.template, self._physical[: self.template.count])
+        areas = region_areas(self.template.without(self.absent), self._physical)
+        return {region.label: areas.get(region.label, 0.0) for region in self.template.regions}
 
     @property
     def strain(self) -> Floats:

@@ -84,3 +84,10 @@ def as_pins(pinned: Mapping[int, Any], count: int) -> Floats:
             raise InputError(f"Landmark {index} is pinned, but they count from 0 to {count - 1}.")
         pins[index] = as_point(position, f"The pin of landmark {index}")
     return pins
+
+
+def as_click(point: Any, image: Array) -> Floats:
+    position = as_point(point, "near")
+    if ((position < -0.5) | (position > np.subtract(image.shape[:2], 0.5))).any():
+        raise InputError(f"The point {position.tolist()} lies outside the image.")
+    return position

@@ -3,29 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from ..backend.errors import InputError
 from ..backend.fitting.engine import Engine
 from ..backend.fitting.placement import Search
-from ..backend.geometry.missing import complete
 from ..backend.geometry.template import Template
-from ..backend.models.picture import Picture
 from ..backend.settings import Settings
 from ..backend.types import Array, Floats, Indices, Progress
 from ..io.model_file import read_model, write_model
-from .fit import DOUBTFUL, Fit
-from .inputs import Spacing, as_image, as_landmarks, as_pins, as_point, as_spacing
-from .threads import in_parallel, serial_blas
+from .fit import Fit
+from .image_fitting import ImageFitting
+from .inputs import Spacing, as_click, as_image, as_pins, as_spacing
+from .stack_fitting import fit_stack
+from .threads import serial_blas
 
 USUAL_SEARCH = Search()
-ANY_RESOLUTION = (0.4, 2.5)
-"""The sizes tried when the usual ones find nothing, and no pixel size rules them out."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -102,42 +98,15 @@ class Model:
         on_step
             Called with the vertices of each mesh that the optimiser passes through.
         """
-        engine, image, known_spacing = self.engine, as_image(image), as_spacing(spacing)
-        if known_spacing is None and isinstance(start, Fit) and start.shape == image.shape[:2]:
-            known_spacing = as_spacing(start.spacing)
-        pixel = np.ones(2) if known_spacing is None else known_spacing
-        pins = as_pins(pinned, self.template.count) * pixel if pinned else None
-        watch = (lambda vertices: on_step(vertices / pixel)) if on_step else None
-
-        def finish(picture: Picture, vertices: Floats) -> Fit:
-            vertices = engine.refine(picture, vertices, pins, watch)
-            missed = [] if pins is None else np.abs(vertices[: len(pins)] - pins).max(axis=1) > 0
-            return Fit(
-                vertices / pixel,
-                0.0 if picture.is_blank else engine.quality(picture, vertices),
-                (image.shape[0], image.shape[1]),
-                None if known_spacing is None else (float(pixel[0]), float(pixel[1])),
-                engine.mesh,
-                tuple(np.flatnonzero(missed).tolist()),
-            )
-
-        def find(search: Search) -> Fit:
-            sizes = engine.size_range(search, known_spacing)
-            point = _click(near, image, pixel)
-            around = None if point is None else point + 0.7 * sizes[1] * np.array([[-1], [1]])
-            picture = Picture(image, pixel, around)
-            return finish(picture, engine.place(picture, sizes, search.degrees, point))
-
+        image, pixel = as_image(image), as_spacing(spacing)
+        if pixel is None and isinstance(start, Fit) and start.shape == image.shape[:2]:
+            pixel = as_spacing(start.spacing)
+        pins = as_pins(pinned, self.template.count) if pinned else None
+        fitting = ImageFitting(self.engine, image, pixel, pins, on_step)
         with serial_blas():
             if start is not None:
-                vertices = self._starting_mesh(start, pixel)
-                return finish(Picture(image, pixel, vertices), vertices)
-            fit = find(search)
-            size_is_known = engine.sizes is not None and known_spacing is not None
-            if fit.quality < DOUBTFUL and not size_is_known and search.sizes == USUAL_SEARCH.sizes:
-                wider = find(replace(search, sizes=ANY_RESOLUTION))
-                return wider if wider.quality >= DOUBTFUL else fit
-            return fit
+                return fitting.from_start(start)
+            return fitting.from_search(search, None if near is None else as_click(near, image))
 
     def fit_stack(
         self,
@@ -147,33 +116,18 @@ class Model:
         search: Search = USUAL_SEARCH,
         progress: Progress | None = None,
     ) -> list[Fit]:
-        """Fit every slice, on all cores. One where the fit fails has NaN points and no labels.
+        """Fit every slice. One that is absent or failed has NaN landmarks and no labels.
+
+        A model that learned from whole stacks follows the object from slice to slice. Any other
+        fits the slices apart, on all cores, and gives a poor fit a second start from its neighbour.
 
         `spacing` may begin with the distance between slices. `progress` is called with the slices
         done and their total, and stops the job by raising.
         """
         in_plane = np.asarray(spacing)[1:] if np.asarray(spacing).shape == (3,) else spacing
 
-        def fit_slice(index: int) -> Fit:
-            image = as_image(np.asarray(stack[index]), f"Slice {index} of the stack")
-            fit = self.fit(image, spacing=in_plane, search=search)
-            return replace(fit, vertices=fit.vertices * np.nan) if fit.status == "failed" else fit
-
-        fits = []
-        for fit in in_parallel(fit_slice, range(len(stack))):
-            fits.append(fit)
-            if progress:
-                progress(len(fits), len(stack))
-        return fits
-
-    def _starting_mesh(self, start: Fit | Floats, pixel: Floats) -> Floats:
-        mesh = self.engine.mesh
-        if isinstance(start, Fit):
-            if start.mesh is mesh and mesh.lies_flat(start.vertices):
-                return start.vertices * pixel
-            start = start.landmarks
-        landmarks = as_landmarks(start, self.template.count, "The start") * pixel
-        return self.engine.mesh_through(complete(landmarks, mesh.landmarks))
+        with serial_blas():
+            return fit_stack(self.engine, stack, as_spacing(in_plane), search, progress)
 
     def __repr__(self) -> str:
         return f"Model({self.template.count} landmarks, from {self.training_count} images)"
@@ -182,13 +136,3 @@ class Model:
 def load_model(path: str | PathLike[str]) -> Model:
     """Read a model that `Model.save` wrote."""
     return read_model(Path(path), Model)
-
-
-def _click(near: Any, image: Array, pixel: Floats) -> Floats | None:
-    """A physical point that the object must cover, if the caller gave one."""
-    if near is None:
-        return None
-    point = as_point(near, "near")
-    if ((point < -0.5) | (point > np.subtract(image.shape[:2], 0.5))).any():
-        raise InputError(f"The point {point.tolist()} lies outside the image.")
-    return point * pixel

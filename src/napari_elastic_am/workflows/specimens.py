@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..backend.errors import InputError
-from ..backend.fitting.learning import Annotations
+from ..backend.fitting.annotations import Annotations
 from ..backend.geometry.missing import complete_all
 from ..backend.geometry.template import Template
 from ..backend.models.picture import Picture
@@ -25,8 +26,8 @@ def gather(
     template: Template | None,
     spacing: Spacing | Sequence[Spacing],
     names: Sequence[str] | None,
-) -> tuple[Annotations, Iterator[Picture]]:
-    """The annotated specimens' shapes, and their pictures, each read and checked when taken."""
+) -> tuple[Annotations, TrainingPictures]:
+    """The annotated specimens' shapes, and their pictures."""
     given = landmarks if masks is None else masks
     if given is None or (masks is not None and landmarks is not None):
         raise InputError("Give either masks or landmarks to train on.")
@@ -49,21 +50,38 @@ def gather(
         raise InputError(f"Landmark {known.any(axis=0).argmin() + 1} is missing from every image.")
     shapes = complete_all(points * spacings[chosen, None])
 
-    def pictures() -> Iterator[Picture]:
-        for index, shape in zip(chosen, shapes):
-            name = called[index]
-            image = as_image(images[index], name)
-            if (size := image.shape[:2]) != mask_sizes.get(index, size):
-                raise InputError(f"{name} has size {size}, but its mask has {mask_sizes[index]}.")
-            picture = Picture(image, spacings[index], shape)
-            if picture.share_in_view(shape) < 0.5:
-                raise InputError(f"{name} has most of its landmarks outside the image.")
-            if picture.is_blank:
-                raise InputError(f"{name} is constant or NaN all around its annotation.")
-            yield picture
-
     calibrated = all(known_spacings[index] is not None for index in chosen)
-    return Annotations(template, shapes, known, spacings[chosen], calibrated), pictures()
+    annotations = Annotations(template, chosen, shapes, known, spacings[chosen], calibrated)
+    return annotations, TrainingPictures(images, annotations, spacings, called, mask_sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingPictures:
+    """Reads and checks an image when called with its index. Iterating gives the annotated ones."""
+
+    images: Arrays
+    annotations: Annotations
+    spacings: Floats
+    names: Sequence[str]
+    mask_sizes: dict[int, tuple[int, ...]]
+
+    def __call__(self, index: int) -> Picture:
+        name = self.names[index]
+        image = as_image(self.images[index], name)
+        if index not in self.annotations.rows:
+            return Picture(image, self.spacings[index])
+        if (size := image.shape[:2]) != self.mask_sizes.get(index, size):
+            raise InputError(f"{name} has size {size}, but its mask has {self.mask_sizes[index]}.")
+        shape = self.annotations.shapes[self.annotations.rows[index]]
+        picture = Picture(image, self.spacings[index], shape)
+        if picture.share_in_view(shape) < 0.5:
+            raise InputError(f"{name} has most of its landmarks outside the image.")
+        if picture.is_blank:
+            raise InputError(f"{name} is constant or NaN all around its annotation.")
+        return picture
+
+    def __iter__(self) -> Iterator[Picture]:
+        return map(self, self.annotations.indices)
 
 
 def _from_masks(

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import replace
 
 from ..backend.errors import InputError
 from ..backend.fitting.learning import learn
 from ..backend.geometry.template import Template
 from ..backend.settings import METHODS, Settings
 from ..backend.types import Progress
+from .blanks import Blanks, read_blanks
 from .inputs import Spacing
 from .model import Model
 from .specimens import Arrays, gather
@@ -26,7 +27,7 @@ def train(
     method: str = "eam",
     settings: Settings | None = None,
     stacks: Sequence[int] | None = None,
-    blanks: Literal["auto", "absent", "unannotated"] = "auto",
+    blanks: Blanks = "auto",
     plane: str | None = None,
     names: Sequence[str] | None = None,
     progress: Progress | None = None,
@@ -50,6 +51,13 @@ def train(
         A name in `METHODS`.
     settings
         In place of `method`: any other choice of parts.
+    stacks
+        The lengths of the stacks that the images are the consecutive slices of, blank ones too.
+    blanks
+        What a stack's blank slices mean: the structure is "absent" there, or they are
+        "unannotated". "auto" decides for each stack, and says how in the model's `notes`.
+    plane
+        How the slices were cut from volumes. The model only remembers it.
     names
         What messages call each image.
     progress
@@ -65,6 +73,8 @@ def train(
     report(0)
     with serial_blas():
         annotations, pictures = gather(images, masks, landmarks, template, spacing, names)
+        runs, notes = read_blanks(annotations, len(images), stacks, blanks)
+        annotations = replace(annotations, runs=runs)
         engine = learn(settings or METHODS[method], annotations, pictures, report)
     report(1)
-    return Model(engine, plane)
+    return Model(engine, plane, notes)

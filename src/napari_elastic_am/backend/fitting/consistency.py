@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry.mesh import Mesh
 from ..models.elastic import ElasticPrior
+from ..models.finder import Look
 from ..models.locator import Locator
 from ..models.texture import Probe, Samples, Texture
 from ..types import Array
@@ -62,6 +63,8 @@ def _suits(part: Any, mesh: Mesh) -> bool:
             return len(texture.mean) == CHANNELS[probe.channels] and 0 < part.steps <= 100
         case LinearPrior(mean, axes):
             return mean.shape == axes.shape[1:] == (vertices, 2)
+        case Look(field, shape):
+            return field.ndim == 3 and min(field.shape) >= 2 and shape.shape == (vertices, 2)
         case Locator(network, steering, zoom):
             return steering.shape == (len(network.last), landmarks) and 1 <= zoom <= 512
     return True

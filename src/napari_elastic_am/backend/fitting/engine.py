@@ -1,4 +1,4 @@
-"""A trained model at work: from a picture, and perhaps a start and pins, to a fitted mesh.
+"""A trained model at work: from a picture, a start and perhaps pins, to a fitted mesh.
 
 Points here are in the picture's physical coordinates.
 """
@@ -8,21 +8,23 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..geometry.mesh import Mesh
 from ..geometry.procrustes import Affine, shape_size
 from ..models.elastic import ElasticPrior
+from ..models.finder import Finder
 from ..models.likeness import Likeness
 from ..models.picture import Picture
+from ..models.presence import Presence
 from ..settings import Settings
 from ..types import Floats
 from .cholesky import find_pattern
 from .energy import Targets, targets_at
 from .gauss_newton import Body
 from .paper import AppearanceStage, ElasticStage
-from .placement import Finder, Search
 from .stages import LocatorStage, Scene, TextureStage, descend
 
 Stage = TextureStage | LocatorStage | ElasticStage | AppearanceStage
@@ -30,8 +32,25 @@ Watcher = Callable[[Floats], object]
 
 # Precisions in the reference frame: a pin is held to a 30,000th of the object, a start to a 500th.
 PIN, START = 1e9, 2.5e5
-SMALLEST = 10
-"""The fewest pixels across at which an object is looked for."""
+
+
+class Stacking(NamedTuple):
+    """How the object runs through stacks.
+
+    Attributes
+    ----------
+    centre, spread
+        Where it lay in the training slices, as shares of their height and width.
+    girth
+        The least size, over the greatest in training, of the slices that a search starts from.
+    presence
+        Judges the regions of each slice beside its neighbours.
+    """
+
+    centre: Floats
+    spread: float
+    girth: float
+    presence: Presence | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +65,10 @@ class Engine:
         Judge a fit: coarsely over the whole mesh, and finely along the landmarks.
     sizes, pixel_sizes
         The least and greatest training diameter in millimetres, where known, and in pixels.
+    presence
+        Judges the regions of a single image, if some were absent in training.
+    stacking
+        Is there if training saw whole stacks, through which the object changes or ends.
     """
 
     settings: Settings
@@ -58,38 +81,13 @@ class Engine:
     sizes: tuple[float, float] | None
     pixel_sizes: tuple[float, float]
     training_count: int
+    presence: Presence | None = None
+    stacking: Stacking | None = None
 
     @cached_property
     def body(self) -> Body:
         mesh = self.mesh
         return Body(mesh.simplices, mesh.border, mesh.gradients, find_pattern(mesh.simplices))
-
-    def size_range(self, search: Search, spacing: Floats | None) -> tuple[float, float]:
-        """The diameters to look for in an image with this spacing."""
-        pixel = 1.0 if spacing is None else float(np.sqrt(spacing.prod()))
-        low, high = np.multiply(self.pixel_sizes, pixel)
-        if self.sizes is not None and spacing is not None:
-            low, high = self.sizes
-        low = max(low * search.sizes[0], min(SMALLEST * pixel, low))
-        return low, max(high * search.sizes[1], low)
-
-    def place(
-        self, picture: Picture, sizes: tuple[float, float], degrees: float, near: Floats | None
-    ) -> Floats:
-        """The likeliest of a few places, judged after each has had the first stage."""
-        candidates = self.finder.candidates(picture, sizes, degrees, near)
-        starts: list[Floats] = []
-        for score, pose in candidates:
-            start = pose(self.mesh.vertices)
-            if starts and (len(starts) == 4 or score < 0.7 * candidates[0][0]):
-                break
-            gaps = (np.linalg.norm(start - other, axis=1).mean() for other in starts)
-            if all(gap > 0.1 * pose.scale for gap in gaps):
-                starts.append(start)
-        if len(starts) == 1:
-            return starts[0]
-        refined = [self.refine(picture, start, stages=self.stages[:1]) for start in starts]
-        return max(refined, key=lambda vertices: self.likeness(self.layout, picture, vertices))
 
     def mesh_through(self, landmarks: Floats) -> Floats:
         """A flat mesh whose landmarks lie at these, or as near as they can without a fold."""
@@ -124,26 +122,6 @@ class Engine:
                     watch(pose(step))
         return vertices if pins is None else self._meet(vertices, pins)
 
-    def likeness(self, judge: Likeness, picture: Picture, vertices: Floats) -> float:
-        """About 1 where the image under the mesh is as like the model as a new one should be."""
-        pose = self.mesh.pose(vertices)
-        return judge(judge.probe.read(picture, pose, pose.inverse(vertices), self.mesh.simplices))
-
-    def quality(self, picture: Picture, vertices: Floats) -> float:
-        """From 0 to 1.
-
-        Wrong detail, or an object half out of view, takes it to 0. A wrong layout alone, as of a
-        mirrored object or of one in other surroundings, only takes it low.
-        """
-        layout = self.likeness(self.layout, picture, vertices)
-        detail = self.likeness(self.detail, picture, vertices)
-        in_view = picture.share_in_view(vertices[: self.mesh.template.count])
-        return (
-            (0.15 + 0.85 * _step(layout, 0.9, 0.025))
-            * _step(detail, 0.76, 0.06)
-            * _step(in_view, 0.7, 0.05)
-        )
-
     @cached_property
     def _no_pins(self) -> Targets:
         return targets_at(np.full(self.mesh.landmarks.shape, np.nan), PIN)
@@ -162,7 +140,3 @@ class Engine:
         exact = vertices.copy()
         exact[pinned] = pins[pinned]
         return exact if self.settings.prior == "linear" or self.mesh.lies_flat(exact) else vertices
-
-
-def _step(value: float, middle: float, width: float) -> float:
-    return float(1 / (1 + np.exp((middle - value) / width)))

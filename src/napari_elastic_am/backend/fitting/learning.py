@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,101 +10,100 @@ import numpy as np
 
 from ..geometry.mesh import Mesh, build_mesh
 from ..geometry.procrustes import Affine
-from ..geometry.template import Template
 from ..models.channels import View
 from ..models.elastic import ElasticPrior, coupled_prior, paper_prior, scale_filter
+from ..models.finder import gradient_field, learn_finder
 from ..models.likeness import learn_likeness
 from ..models.linear import ShapeModel, learn_combined_model, learn_shape_model
 from ..models.locator import learn_locator
 from ..models.patches import patch_view
 from ..models.pca import principal_components
-from ..models.picture import Picture
 from ..models.texture import Probe, choose_samples, learn_texture
 from ..settings import Settings
-from ..types import Array, Floats
+from ..types import Floats
+from .absence import with_absences
+from .annotations import Annotations
 from .engine import Engine, Stage
 from .linear import LinearPrior, linear_prior
 from .paper import AppearanceStage, ElasticStage
-from .placement import gradient_field, learn_finder
+from .stacks import Pictures
 from .stages import LocatorStage, TextureStage
 
-PATCH_ZOOMS = (100, 240)
-"""The locator sees the images' own resolution, within these sizes of the object in pixels."""
+WIDE_ZOOM, FINE_ZOOMS = 56.0, (100, 240)
+"""The fine locator sees a little beyond the images' own resolution, within these sizes."""
+VARIED = 0.75
+"""Images that correlate less than this with their mean are too unlike for one mean to describe."""
+IMAGES_PER_LOOK, MOST_LOOKS = 40, 5
 COOTES_IMAGES = 30
-
-
-@dataclass(frozen=True, eq=False)
-class Annotations:
-    """The training shapes.
-
-    Attributes
-    ----------
-    shapes
-        (n, p, 2) physical landmarks.
-    known
-        (n, p): which were annotated, and aren't estimates.
-    spacings
-        (n, 2) pixel sizes: in millimetres if `calibrated`.
-    """
-
-    template: Template
-    shapes: Floats
-    known: Array
-    spacings: Floats
-    calibrated: bool
 
 
 def learn(
     settings: Settings,
     annotations: Annotations,
-    pictures: Iterable[Picture],
+    pictures: Pictures,
     report: Callable[[float], object],
 ) -> Engine:
-    """Each picture is read once and let go. `report` hears the share of the work that is done."""
+    """No picture is kept. `report` hears the share of the work that is done."""
     shapes = annotations.shapes
     mesh = build_mesh(annotations.template, shapes, settings.context)
     training = _Training(settings, mesh, shapes, [mesh.pose(shape) for shape in shapes])
     pixel_sizes = training.sizes / np.sqrt(annotations.spacings.prod(axis=1))
-    patch_zoom = float(np.clip(1 * np.median(pixel_sizes), *PATCH_ZOOMS))
+    fine_zoom = float(np.clip(1.3 * np.median(pixel_sizes), *FINE_ZOOMS))
+    zooms = (WIDE_ZOOM, fine_zoom) if settings.learned else ()
     levels = [training.probe(level) for level in range(len(settings.scales))]
-    layout = Probe("edges", 48.0, choose_samples(mesh, 2 / 48))
-    detail = Probe("edges", 96.0, choose_samples(mesh, 2 / 96, 600))
+    judges = (
+        Probe("edges", 48.0, choose_samples(mesh, 2 / 48)),
+        Probe("edges", 96.0, choose_samples(mesh, 2 / 96, 600)),
+    )
 
-    probes = (*levels, layout, detail)
     readings, fields, patch_views = [], [], []
     level_views: list[list[View]] = []
-    for seen in zip(pictures, training.poses, training.meshes):
-        readings.append([probe.read(*seen, mesh.simplices) for probe in probes])
+    for seen in zip(map(pictures, annotations.indices), training.poses, training.meshes):
+        readings.append([probe.read(*seen, mesh.simplices) for probe in (*judges, *levels)])
         fields.append(gradient_field(mesh, *seen[:2]))
-        if settings.learned:
-            patch_views.append(patch_view(*seen, patch_zoom))
+        patch_views.append([patch_view(*seen, zoom) for zoom in zooms])
         if settings.optimiser == "cootes" and len(level_views) < COOTES_IMAGES:
             level_views.append([probe.view(*seen) for probe in levels])
-        report(0.25 * len(readings) / len(shapes))
-    *textures, layouts, details = (np.array(values) for values in zip(*readings))
+        report(0.15 * len(readings) / len(shapes))
+    values = [np.array(own) for own in zip(*readings)]
+    layout, detail = map(learn_likeness, judges, values)
+    looks = min(len(shapes) // IMAGES_PER_LOOK + 1, MOST_LOOKS) if layout.usual < VARIED else 1
+
+    def locator_stage(which: int, spread: float, begin: float, end: float) -> LocatorStage:
+        views = [own[which] for own in patch_views]
+        landmarks = training.meshes[:, : mesh.template.count]
+        part = _part(report, begin, end)
+        locator = learn_locator(mesh, views, landmarks, annotations.known, spread, part)
+        return LocatorStage(locator, training.prior)
 
     stages = [
-        training.stage(level, probe, textures[level], [views[level] for views in level_views])
+        training.stage(level, probe, values[2 + level], [views[level] for views in level_views])
         for level, probe in enumerate(levels)
     ]
-    if settings.learned:
-        landmarks = training.meshes[:, : mesh.template.count]
-        locator = learn_locator(
-            mesh, patch_views, landmarks, annotations.known, lambda done: report(0.3 + 0.7 * done)
-        )
-        stages.append(LocatorStage(locator, training.prior))
-    return Engine(
+    done = 0.7 if looks > 1 else 0.95
+    if settings.learned and looks > 1:
+        # A finer mean of such images shows nothing, so a locator with a wide view takes its place.
+        wide = locator_stage(0, 2.2, 0.2, 0.45)
+        stages = [stages[0], wide, wide, locator_stage(1, 1.2, 0.45, done)]
+    elif settings.learned:
+        stages.append(locator_stage(1, 1.2, 0.2, done))
+    engine = Engine(
         settings,
         mesh,
         training.elastic_prior,
         tuple(stages),
-        learn_finder(mesh, np.array(fields), training.poses),
-        learn_likeness(layout, layouts),
-        learn_likeness(detail, details),
+        learn_finder(mesh, np.array(fields), training.meshes, training.poses, looks),
+        layout,
+        detail,
         _range(training.sizes) if annotations.calibrated else None,
         _range(pixel_sizes),
         len(shapes),
     )
+    return with_absences(engine, annotations, pictures, _part(report, done, 1))
+
+
+def _part(report: Callable[[float], object], begin: float, end: float) -> Callable[[float], object]:
+    return lambda share: report(begin + share * (end - begin))
 
 
 @dataclass(frozen=True, eq=False)

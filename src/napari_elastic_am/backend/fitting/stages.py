@@ -12,7 +12,6 @@ from ..geometry.procrustes import Affine
 from ..models.channels import View
 from ..models.elastic import ElasticPrior
 from ..models.locator import Locator
-from ..models.patches import patch_view
 from ..models.picture import Picture
 from ..models.texture import NO_TEXTURE, NO_VIEW, Probe, Texture
 from ..types import Floats
@@ -77,12 +76,12 @@ class LocatorStage:
 
     def run(self, scene: Scene, start: Floats) -> Floats:
         zoom, count = self.locator.zoom, scene.mesh.template.count
-        view = patch_view(scene.picture, scene.pose, start, zoom)
+        view = self.locator.view(scene.picture, scene.pose, start)
         path = [start]
-        for _ in range(3):
+        for _ in range(2):
             positions, precisions = self.locator.locate(view, path[-1][:count])
             precisions = _doubt_along_outlines(scene.mesh, path[-1], precisions)
-            targets = Targets(positions, precisions * 1 * min(1, 72 / count)).joined(scene.pins)
+            targets = Targets(positions, precisions * min(1, 72 / count)).joined(scene.pins)
             path.append(descend(scene.body, self.prior, path[-1], targets, 2, SETTLED / zoom)[-1])
         return np.array(path)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..types import Floats
+from ..types import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -69,3 +69,9 @@ def rotation(degrees: float) -> Floats:
     """The matrix that turns (row, column) points anticlockwise, as an image is shown."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     return np.array([[cos, -sin], [sin, cos]])
+
+
+def as_matrices(factors: Array) -> Floats:
+    """The (..., 2, 2) matrices that act on points as complex `factors` act on row + i column."""
+    pairs = np.ascontiguousarray(factors, complex).view(float).reshape(-1, 2)
+    return (pairs @ np.array([[1.0, 0, 0, 1], [0, -1, 1, 0]])).reshape(*factors.shape, 2, 2)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -66,6 +69,25 @@ class Template:
     def chains(self) -> tuple[Chain, ...]:
         """The paths, and the loops with their first landmark repeated at the end."""
         return (*self.paths, *((*loop, loop[0]) for loop in self.loops))
+
+    @cached_property
+    def own_landmarks(self) -> list[Indices]:
+        """For each region, the landmarks that no other has, or else all of its own."""
+        members = [{index for loop in region.loops for index in loop} for region in self.regions]
+        uses = Counter(index for region in members for index in region)
+        return [np.array(sorted({i for i in m if uses[i] == 1} or m)) for m in members]
+
+    def without(self, labels: Collection[int]) -> Template:
+        """The template less some regions. The hole that one filled in another closes."""
+        gone = {frozenset(loop) for r in self.regions if r.label in labels for loop in r.loops}
+        regions = [
+            Region(
+                r.label, tuple(loop for loop in r.loops if frozenset(loop) not in gone) or r.loops
+            )
+            for r in self.regions
+            if r.label not in labels
+        ]
+        return Template(self.count, self.paths, tuple(regions))
 
     @property
     def edges(self) -> Indices:

@@ -9,10 +9,16 @@ f32 = np.float32
 
 
 @kernel
+def clamp(position: np.float32, length: int) -> np.float32:
+    """The nearest position that lies before the last pixel. NaN gives 0, so no read strays."""
+    last = f32(length - 1) * f32(1 - 1e-6)
+    return (position if position < last else last) if position > 0 else f32(0)
+
+
+@kernel
 def bilinear(plane: Floats, y: np.float32, x: np.float32) -> np.float32:
     """The value at a position. The plane is at least 2 by 2."""
-    y = min(max(y, f32(0)), f32(plane.shape[0]) - f32(1.001))
-    x = min(max(x, f32(0)), f32(plane.shape[1]) - f32(1.001))
+    y, x = clamp(y, plane.shape[0]), clamp(x, plane.shape[1])
     row, column = np.uint32(y), np.uint32(x)
     below, right = row + np.uint32(1), column + np.uint32(1)
     down, across = y - f32(row), x - f32(column)

@@ -11,20 +11,26 @@ from .texture import Probe
 
 USUAL_CORRELATION = 0.6
 """Between two images. It counts as one more pair, since a single image forms none."""
+USUAL_SPREAD = 0.08
 FLATTERY = 0.15
 """A fit bends toward the mean's chance features, and a mean of few images has more of them."""
 
 
 class Likeness(NamedTuple):
-    """The training mean of a probe's values, and how well a new image should match it."""
+    """The training mean of a probe's values, and how well and evenly images match it."""
 
     probe: Probe
     mean: Floats
     usual: float
+    spread: float
 
     def __call__(self, values: Floats) -> float:
         """The correlation of (c, n) values with the mean, over that of a usual image."""
         return float(np.vdot(_unit(values), self.mean)) / self.usual
+
+    def lenient(self, likeness: float) -> float:
+        """A likeness brought nearer to 1, if the training images differed more than most do."""
+        return 1 + (likeness - 1) / max(self.spread / USUAL_SPREAD, 1)
 
 
 def learn_likeness(probe: Probe, values: Floats) -> Likeness:
@@ -38,7 +44,9 @@ def learn_likeness(probe: Probe, values: Floats) -> Likeness:
     # The Spearman-Brown formula, for one image against the mean of `count` others.
     usual = pairwise / np.sqrt(pairwise + (1 - pairwise) / count)
     usual *= 1 + FLATTERY / count
-    return Likeness(probe, _unit(total), float(usual))
+    return Likeness(
+        probe, _unit(total), float(usual), float(with_others.std() / pairwise) if count > 2 else 0.0
+    )
 
 
 def _unit(values: Floats) -> Floats:

@@ -1,7 +1,4 @@
-"""The learned channel: from the patch around each landmark, where it belongs and how surely.
-
-Offsets and directions in the plane are complex numbers here: row + i column.
-"""
+"""The learned channel: from the patch around each landmark, where it belongs and how surely."""
 
 from __future__ import annotations
 
@@ -11,33 +8,49 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.mesh import Mesh
+from ..geometry.procrustes import Affine, as_matrices
+from ..geometry.raster import rasterise
 from ..types import Array, Floats
+from .augmentation import NOISE_TABLE, disturb, draw_disturbances
 from .channels import View
 from .filters import f32
 from .network import Network, Trainer
-from .patches import OFFSETS, cut_patches, vary_tone
+from .patches import FEATURES, OFFSETS, cut_patches, features, levelled, patch_view
+from .picture import Picture
 
 NEIGHBOURHOOD = 0.03
 """The reach, in units of the object's diameter, of the landmarks that turn a patch."""
 TAILS = 4.0
 """The degrees of freedom of the loss's Student law. Few make wrong annotations harmless."""
+BATCH, DRAWN_AT_ONCE = 288, 50
 
 
 class Locator(NamedTuple):
-    """A network, the resolution at which it sees, and the (p, p) complex matrix that takes the
-    landmarks to the directions of their patches."""
+    """A network that sees the object at `zoom` pixels across.
+
+    `steering` is the (p, p) complex matrix that takes landmarks to their patches' directions.
+    """
 
     network: Network
     steering: Array
     zoom: float
 
+    def view(self, picture: Picture, pose: Affine, vertices: Floats) -> View:
+        view, landmarks = (
+            patch_view(picture, pose, vertices, self.zoom),
+            vertices[: len(self.steering)],
+        )
+        return levelled(view, cut_patches(view, landmarks, _frames(self.steering, landmarks)))
+
     def locate(self, view: View, landmarks: Floats) -> tuple[Floats, Floats]:
         """Better (p, 2) positions, and their (p, 2, 2) precisions."""
-        frames = _matrices(_directions(self.steering, landmarks))
-        outputs = self.network(cut_patches(view, landmarks, frames)[:, None])[:, 0]
-        root = _root_precision(outputs) @ frames.swapaxes(1, 2) * self.zoom
+        frames = _frames(self.steering, landmarks)
+        outputs = self.network(features(cut_patches(view, landmarks, frames))[:, None])[:, 0]
+        root = np.zeros((len(outputs), 4))
+        root[:, ::3], root[:, 1] = _diagonal(outputs), outputs[:, 4]
+        whitening = root.reshape(-1, 2, 2) @ frames.swapaxes(1, 2) * self.zoom
         offsets = (frames @ outputs[:, :2, None])[..., 0] / self.zoom
-        return landmarks + offsets, root.swapaxes(1, 2) @ root
+        return landmarks + offsets, whitening.swapaxes(1, 2) @ whitening
 
 
 def learn_locator(
@@ -45,32 +58,40 @@ def learn_locator(
     views: Sequence[View],
     landmarks: Floats,
     known: Array,
+    spread: float,
     report: Callable[[float], object],
 ) -> Locator:
-    """Train on disturbed patches around the (n, p, 2) landmarks that are `known` in the views."""
+    """Train on disturbed patches around the (n, p, 2) landmarks that are `known`."""
     rng = np.random.default_rng(0)
     count, zoom = mesh.template.count, views[0].zoom
     steering = _steering(mesh.landmarks, views, landmarks)
-    directions = _directions(steering, landmarks)
-    trainer = Trainer(count, (OFFSETS.shape[1], *(96, 48), 5), rng)
-    noise = rng.standard_normal(50_000, f32)
-    batch = max(2, round(288 / count))
-    steps = 700
+    upright = _frames(steering, landmarks)
+    views = [levelled(seen[0], cut_patches(*seen)) for seen in zip(views, landmarks, upright)]
+    outward = _outward(mesh) * np.exp(-1j * np.angle(steering @ mesh.landmarks @ [1, 1j]))
+    trainer = Trainer(count, (FEATURES, *(96, 48), 5), rng)
+    noise = rng.standard_normal(NOISE_TABLE, f32)
+    batch = max(2, round(BATCH / count))
+    steps = min(max(round(90 * len(views) ** 0.65), 500), 6000)
+    clutter = 0.3 * min(1, 60 / len(views))
     order = rng.permuted(np.resize(np.arange(len(views)), steps * batch)).reshape(steps, batch)
     for step, chosen in enumerate(order):
-        if step % 50 == 0:
+        if step % DRAWN_AT_ONCE == 0:
             report(step / steps)
-            changes = _disturbances((50, batch, count), len(noise), rng)
-        warps, offsets, tones = (change[step % 50] for change in changes)
-        frames = _matrices(directions[chosen]) @ warps
-        centres = landmarks[chosen] - (frames @ offsets[..., None])[..., 0] / zoom
+            drawn = draw_disturbances(
+                (DRAWN_AT_ONCE, count, batch), spread, clutter, outward[:, None], rng
+            )
+        warps, offsets, ridges, tones = (part[step % DRAWN_AT_ONCE] for part in drawn)
         patches = np.empty((count, batch, OFFSETS.shape[1]), f32)
         for k, image in enumerate(chosen):
-            patches[:, k] = cut_patches(views[image], centres[k], frames[k])
-        vary_tone(patches.reshape(count * batch, -1), OFFSETS, tones.reshape(-1, 6), noise)
-        first, second, outputs = trainer.network.activations(patches)
-        slope = loss_slope(outputs, offsets.swapaxes(0, 1)) * known[chosen].T[..., None]
-        trainer.step(trainer.network.gradient(patches, first, second, slope), (step + 0.5) / steps)
+            frames = upright[image] @ warps[:, k]
+            centres = landmarks[image] - (frames @ offsets[:, k, :, None])[..., 0] / zoom
+            patches[:, k] = cut_patches(views[image], centres, frames)
+        flat = patches.reshape(count * batch, -1)
+        disturb(flat, ridges.reshape(len(flat), -1), tones.reshape(len(flat), -1), noise)
+        inputs = features(flat).reshape(count, batch, -1)
+        first, second, outputs = trainer.network.activations(inputs)
+        slope = loss_slope(outputs, offsets) * known[chosen].T[..., None]
+        trainer.step(trainer.network.gradient(inputs, first, second, slope), (step + 0.5) / steps)
     return Locator(trainer.network, steering, zoom)
 
 
@@ -79,35 +100,17 @@ def loss_slope(outputs: Floats, offsets: Floats) -> Floats:
 
     The outputs are its centre (2), and its root precision's log-diagonal (2) and corner (1).
     """
-    first, second = np.moveaxis(outputs[..., :2] - offsets, -1, 0)
-    a, b = np.moveaxis(np.exp(np.clip(outputs[..., 2:4], -4, 2)), -1, 0)
-    c = outputs[..., 4]
+    first, second = outputs[..., 0] - offsets[..., 0], outputs[..., 1] - offsets[..., 1]
+    diagonal = _diagonal(outputs)
+    a, b, c = diagonal[..., 0], diagonal[..., 1], outputs[..., 4]
     u, v = a * first + c * second, b * second
     weight = (TAILS + 2) / (TAILS + u * u + v * v)
     u, v = u * weight, v * weight
     return np.stack([u * a, u * c + v * b, u * a * first - 1, v * b * second - 1, u * second], -1)
 
 
-def _root_precision(outputs: Floats) -> Floats:
-    root = np.zeros((len(outputs), 4))
-    root[:, ::3], root[:, 1] = np.exp(np.clip(outputs[:, 2:4], -4, 2)), outputs[:, 4]
-    return root.reshape(-1, 2, 2)
-
-
-def _disturbances(
-    shape: tuple[int, ...], noises: int, rng: np.random.Generator
-) -> tuple[Floats, Floats, Floats]:
-    """Random warps of a patch, offsets of its landmark from its centre, and `vary_tone` amounts."""
-
-    def normal(deviation: float | list[float], *extra: int) -> Floats:
-        return rng.standard_normal((*shape, *extra), f32) * np.array(deviation, f32)
-
-    turns = _matrices(np.exp(normal(0.15) + 1j * normal(0.2)))
-    offsets = normal(2.0, 2) * (0.2 + 1.4 * rng.random((*shape, 1), f32))
-    tones = normal([0.15, 0.1, 0.015, 0.015, 0.2, 0], 6)
-    tones[..., 0] += 1
-    tones[..., 5] = rng.integers(noises - OFFSETS.shape[1], size=shape)
-    return turns + normal(0.1, 2, 2), offsets, tones
+def _diagonal(outputs: Floats) -> Floats:
+    return np.exp(np.minimum(outputs[..., 2:4], 2))
 
 
 def _steering(mean: Floats, views: Sequence[View], landmarks: Floats) -> Array:
@@ -119,20 +122,26 @@ def _steering(mean: Floats, views: Sequence[View], landmarks: Floats) -> Array:
     distances = np.abs(points[:, None] - points)
     reach = np.maximum(NEIGHBOURHOOD, np.sort(distances, axis=1)[:, 2:3])
     weights = np.exp(-0.5 * (distances / reach) ** 2)
+    weights[weights < 1e-6] = 0  # Denormal numbers are slow.
     steering = weights * np.conj(points - (weights @ points / weights.sum(axis=1))[:, None])
     steering /= (steering @ points)[:, None]
-    frames = _matrices(_directions(steering, landmarks))
-    patches = sum(cut_patches(*each) for each in zip(views, landmarks, frames))
+    seen = zip(views, landmarks, _frames(steering, landmarks))
+    patches = np.sum([cut_patches(*each) for each in seen], axis=0)
     slopes = patches @ ([1, 1j] @ OFFSETS * np.exp(-np.square(OFFSETS).sum(axis=0) / 18))
     return steering * np.exp(1j * np.angle(slopes))[:, None]
 
 
-def _directions(steering: Array, landmarks: Floats) -> Array:
+def _frames(steering: Array, landmarks: Floats) -> Floats:
     directions = (landmarks[..., 0] + 1j * landmarks[..., 1]) @ steering.T
-    return directions / (np.abs(directions) + 1e-12)
+    return as_matrices(directions / (np.abs(directions) + 1e-12))
 
 
-def _matrices(factors: Array) -> Floats:
-    """The (..., 2, 2) matrices that multiply by complex `factors`."""
-    pairs = np.ascontiguousarray(factors, complex).view(float).reshape(*factors.shape, 2)
-    return (pairs @ [[1, 0, 0, 1], [0, -1, 1, 0]]).reshape(*factors.shape, 2, 2)
+def _outward(mesh: Mesh) -> Array:
+    """The complex normal toward the background at each landmark that has it on one side, or 0."""
+    points, size = mesh.landmarks @ [1, 1j], 400
+    before, after = mesh.neighbours
+    normals = 1j * np.sign(points[after] - points[before])
+    background = rasterise(mesh.template, size * (mesh.landmarks + 1.1), (3 * size,) * 2) == 0
+    sides = size * (points + 1.1 + 1.1j) + np.array([[2.5], [-2.5]]) * normals
+    ahead, behind = background[sides.real.round().astype(int), sides.imag.round().astype(int)]
+    return normals * (ahead.astype(int) - behind)

@@ -39,6 +39,16 @@ class Picture:
         return bool(self._grey[0].min() == self._grey[0].max())
 
     @property
+    def extent(self) -> Floats:
+        """The whole image's height and width."""
+        return self.shape * self.spacing
+
+    def mirrored(self, around: Floats) -> Picture:
+        """The part around some points as a new picture, with left and right swapped."""
+        part = Picture(self._grey[0], self.spacing, around - self._corner * self.spacing)
+        return Picture(part._grey[0][:, ::-1], self.spacing)
+
+    @property
     def box(self) -> tuple[Floats, Floats]:
         """The corners of the part that was read."""
         return self._corner * self.spacing, (self._corner + self._grey[0].shape - 1) * self.spacing

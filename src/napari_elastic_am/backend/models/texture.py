@@ -12,7 +12,7 @@ from ..geometry.simplices import grid_points, interpolate
 from ..jit import kernel
 from ..types import Floats, Indices
 from .channels import View, view_of
-from .filters import f32
+from .filters import clamp, f32
 from .pca import principal_components
 from .picture import Picture
 
@@ -100,8 +100,7 @@ def warp(view: View, samples: Samples, vertices: Floats, triangles: Indices) -> 
             corner = np.uint32(triangles[np.uint32(samples.owner[n]), k])
             y += samples.weights[n, k] * pixels[corner, 0]
             x += samples.weights[n, k] * pixels[corner, 1]
-        within_y = min(max(y, f32(0)), f32(rows) - f32(1.001))
-        within_x = min(max(x, f32(0)), f32(columns) - f32(1.001))
+        within_y, within_x = clamp(y, rows), clamp(x, columns)
         row, column = np.uint32(within_y), np.uint32(within_x)
         index[n] = row * columns + column
         fraction[0, n], fraction[1, n] = within_y - f32(row), within_x - f32(column)

@@ -1,0 +1,168 @@
+"""Fitting a whole stack: find the object where slices agree on it, then follow it both ways."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..models.channels import standardised
+from ..models.finder import IDENTITY
+from ..models.picture import Picture
+from ..types import Array, Floats
+from .engine import Engine, Stacking
+from .evidence import Evidence
+from .quality import quality
+
+Pictures = Callable[[int], Picture]
+
+SEARCHED_SLICES, TRIED_PLACES, RIVALS = 8, 12, 3
+STEADINESS = 3.0
+"""The score that a fit loses by lying an object's diameter from its neighbour's."""
+
+
+class Slice(NamedTuple):
+    """What is kept of a slice's fit. `move` is its distance from its neighbour's, in diameters."""
+
+    vertices: Floats
+    quality: float
+    cues: Floats
+    size: float
+    move: float
+
+
+def is_volume(pictures: Pictures, count: int) -> bool:
+    """Whether neighbouring slices look alike, as a mere collection of images' don't."""
+    if count < 3:
+        return False
+    agreements = []
+    for index in np.unique(np.linspace(1, count - 1, 5).astype(int)).tolist():
+        pair = pictures(index - 1), pictures(index)
+        if (pair[0].shape != pair[1].shape).any():
+            return False
+        zoom = 32 / pair[0].extent.max()
+        first, second = (standardised(p.window(IDENTITY, *p.box, zoom)) for p in pair)
+        agreements.append((first * second).mean() if first.any() and second.any() else 1)
+    return bool(np.median(agreements) > 0.6)
+
+
+def find_anchor(
+    engine: Engine,
+    stacking: Stacking,
+    pictures: Pictures,
+    count: int,
+    sizes: tuple[float, float],
+    degrees: float,
+) -> tuple[int, Evidence]:
+    """The slice to start from, and its fit."""
+    stride = max(2, round(count / SEARCHED_SLICES))
+    indices = range(stride // 2, count - 1, stride) or range(count)
+    found = [
+        (index, candidate)
+        for index in indices
+        for candidate in engine.finder.anywhere(
+            pictures(index), sizes, degrees, least=stacking.girth * sizes[1]
+        )[:30]
+    ]
+    slices = np.array([index for index, _ in found])
+    scores = np.array([max(candidate.score, 0) for _, candidate in found]) ** 2
+    centres = np.array([candidate.pose.shift for _, candidate in found])
+    scales = np.array([candidate.pose.scale for _, candidate in found])
+    together = np.linalg.norm(centres[:, None] - centres, axis=2) < 0.2 * scales[:, None]
+    support = 2 * scores + sum((together * scores * (slices == i)).max(axis=1) for i in indices)
+    astray = np.linalg.norm(centres / pictures(indices[0]).extent - stacking.centre, axis=1)
+    support *= 1 - 0.4 * np.minimum(astray / stacking.spread, 1) ** 2
+    support /= support.max() + 1e-12
+
+    fits: dict[int, Evidence] = {}
+    for k in np.argsort(-support, kind="stable").tolist():
+        if len(fits) < TRIED_PLACES and together[k, list(fits)].sum() < RIVALS:
+            index, (_, pose, shape) = found[k]
+            fits[k] = _refined(engine, pictures(index), pose(shape))
+    rivals: list[int] = []
+    for k in sorted(fits, key=lambda k: -fits[k].score - support[k]):
+        if len(rivals) < RIVALS and not together[k, rivals].any():
+            rivals.append(k)
+
+    def with_neighbours(k: int) -> float:
+        beside = [pictures(i) for i in (slices[k] - 1, slices[k] + 1) if 0 <= i < count]
+        followed = [_refined(engine, picture, fits[k].vertices) for picture in beside]
+        return float(support[k] + np.mean([_merit(fit, fits[k]) for fit in (fits[k], *followed)]))
+
+    best = max(rivals, key=with_neighbours)
+    return int(slices[best]), fits[best]
+
+
+def follow(
+    engine: Engine, pictures: Pictures, count: int, anchor: int, first: Evidence
+) -> Iterator[tuple[int, Slice]]:
+    """Fit outward from the anchor, each slice from a few starts that its neighbour suggests."""
+    yield anchor, _kept(first, first)
+    for indices in (range(anchor + 1, count), range(anchor - 1, -1, -1)):
+        last = first
+        for index in indices:
+            picture, centre = pictures(index), last.pose.shift
+            _, pose, shape = engine.finder.beside(picture, last.pose)
+            smaller = centre + 0.85 * (last.pose(engine.mesh.vertices) - centre)
+            fits = [_refined(engine, picture, s) for s in (last.vertices, pose(shape), smaller)]
+            best = fits[int(np.argmax([_merit(fit, last) for fit in fits]))]
+            yield index, _kept(best, last)
+            last = last if picture.is_blank else best
+
+
+def stack_cues(slices: list[Slice], anchor: int) -> Floats:
+    """(slices, regions, cues): each slice's own cues, and how it compares with the others."""
+    own = np.array([one.cues for one in slices])
+    sizes = np.log([one.size for one in slices])[:, None]
+    areas = own[..., 0] + 2 * sizes
+    inward = np.arange(len(slices)) - np.sign(np.arange(len(slices)) - anchor)
+    from_end = np.minimum(np.arange(len(slices)), np.arange(len(slices))[::-1])[:, None]
+    taper = sizes - sizes[anchor]
+    compared = [
+        areas - areas[anchor],
+        areas - areas[inward],
+        np.abs(areas - areas[inward]),
+        taper,
+        np.abs(taper),
+        np.array([[one.move] for one in slices]),
+        1 / (1 + from_end),
+    ]
+    together = np.stack(np.broadcast_arrays(*compared), axis=-1)
+    return np.concatenate([own, (own - own[anchor])[..., 1:], together], axis=-1)
+
+
+def likeliest_runs(log_odds: Floats, anchor: int) -> Array:
+    """(slices, regions): where each region is present, given that it has no gaps.
+
+    Its run is the likeliest one among the slices that reach the anchor through any region.
+    """
+    present = np.zeros(log_odds.shape, bool)
+    reached = _likeliest_run(log_odds.max(axis=1) + 1e3 * (np.arange(len(log_odds)) == anchor))
+    for odds, column in zip(log_odds.T, present.T):
+        column[reached][_likeliest_run(odds[reached])] = True
+    return present
+
+
+def _likeliest_run(log_odds: Floats) -> slice:
+    totals = np.concatenate([[0], log_odds.cumsum()])
+    end = int(np.argmax(totals - np.minimum.accumulate(totals)))
+    return slice(int(totals[: end + 1].argmin()), end)
+
+
+def _refined(engine: Engine, picture: Picture, start: Floats) -> Evidence:
+    return Evidence(engine, picture, engine.refine(picture, start))
+
+
+def _move(fit: Evidence, last: Evidence) -> float:
+    return float(np.linalg.norm(fit.landmarks - last.landmarks, axis=1).mean() / last.pose.scale)
+
+
+def _merit(fit: Evidence, last: Evidence) -> float:
+    return fit.score - STEADINESS * _move(fit, last)
+
+
+def _kept(fit: Evidence, last: Evidence) -> Slice:
+    return Slice(
+        fit.vertices, quality(fit, mirror=False), fit.cues, fit.pose.scale, _move(fit, last)
+    )

@@ -1,0 +1,93 @@
+"""Fitting the slices of a stack: together if they are a volume that the model knows, else apart."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from ..backend.fitting.engine import Engine, Stacking
+from ..backend.fitting.placement import Search
+from ..backend.fitting.quality import DOUBTFUL, FAILED
+from ..backend.fitting.stacks import find_anchor, follow, is_volume, likeliest_runs, stack_cues
+from ..backend.models.picture import Picture
+from ..backend.types import Array, Floats, Progress
+from .fit import Fit
+from .image_fitting import ImageFitting
+from .inputs import as_image
+from .threads import in_parallel
+
+Slices = Callable[[int], ImageFitting]
+Report = Callable[[int], object]
+
+
+def fit_stack(
+    engine: Engine,
+    stack: Array | Sequence[Array],
+    spacing: Floats | None,
+    search: Search,
+    progress: Progress | None,
+) -> list[Fit]:
+    def slices(index: int) -> ImageFitting:
+        image = as_image(np.asarray(stack[index]), f"Slice {index} of the stack")
+        return ImageFitting(engine, image, spacing)
+
+    @lru_cache(maxsize=12)
+    def pictures(index: int) -> Picture:
+        fitting = slices(index)
+        return Picture(fitting.image, fitting.pixel)
+
+    def report(done: int) -> None:
+        if progress:
+            progress(done, len(stack))
+
+    if engine.stacking and is_volume(pictures, len(stack)):
+        fits = _together(engine.stacking, slices(0), pictures, len(stack), search, report)
+    else:
+        fits = _apart(slices, len(stack), search, report)
+    return [replace(f, vertices=f.vertices * np.nan) if f.status == "failed" else f for f in fits]
+
+
+def _apart(slices: Slices, count: int, search: Search, report: Report) -> list[Fit]:
+    fits = []
+    for fit in in_parallel(lambda index: slices(index).from_search(search), range(count)):
+        fits.append(fit)
+        report(len(fits))
+    forward = [(index, index - 1) for index in range(1, count)]
+    for index, beside in [*forward, *(pair[::-1] for pair in reversed(forward))]:
+        if fits[index].quality < DOUBTFUL <= fits[beside].quality:
+            second = slices(index).from_start(fits[beside])
+            fits[index] = second if second.quality >= DOUBTFUL else fits[index]
+            report(count)
+    return fits
+
+
+def _together(
+    stacking: Stacking,
+    fitting: ImageFitting,
+    pictures: Callable[[int], Picture],
+    count: int,
+    search: Search,
+    report: Report,
+) -> list[Fit]:
+    engine, sizes = fitting.engine, search.diameters(fitting.engine, fitting.spacing)
+    anchor, first = find_anchor(engine, stacking, pictures, count, sizes, search.degrees)
+    found = {}
+    for index, fit in follow(engine, pictures, count, anchor, first):
+        found[index] = fit
+        report(len(found))
+    fits = [found[index] for index in range(count)]
+    labels = np.array([region.label for region in engine.mesh.template.regions])
+    present = np.ones((count, len(labels)), bool)
+    if stacking.presence and fits[anchor].quality >= FAILED:
+        present = likeliest_runs(stacking.presence.log_odds(stack_cues(fits, anchor)), anchor)
+        # The neighbours vouch for a slice that looks like nothing on its own, unless it is blank.
+        fits = [f._replace(quality=max(f.quality, FAILED)) if f.quality else f for f in fits]
+    elif engine.presence:
+        present = likeliest_runs(engine.presence.log_odds(np.array([f.cues for f in fits])), anchor)
+    return [
+        fitting.result(fit.vertices, fit.quality, frozenset(labels[~there].tolist()))
+        for fit, there in zip(fits, present)
+    ]

@@ -14,3 +14,10 @@ from .workflows.fit import Fit as Fit
 from .workflows.model import Model as Model
 from .workflows.model import load_model as load_model
 from .workflows.training import train as train
+from .workflows.tracking import track as track
+from .workflows.measuring import measure as measure
+from .io.formats import LandmarkSet as LandmarkSet
+from .io.formats import read_landmarks as read_landmarks
+from .io.formats import write_landmarks as write_landmarks
+from .project import Project as Project
+from .workflows.shapes import ShapeSpace as ShapeSpace

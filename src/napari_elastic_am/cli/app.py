@@ -9,9 +9,15 @@ import typer
 
 from ..backend.errors import InputError
 from .console import warn
+from .convert import convert
 from .demo import demo
 from .evaluate import evaluate
 from .fit import fit
+from .measure import measure
+from .project import check, project
+from .shapes import shapes
+from .stats import stats
+from .track import track
 from .train import train
 
 app = typer.Typer(
@@ -20,8 +26,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, fit, evaluate):
+for command in (demo, train, fit, track, measure, evaluate, convert, stats, check):
     app.command()(command)
+app.add_typer(project, name="project")
+app.add_typer(shapes, name="shapes")
 
 
 def _show_version(wanted: bool) -> None:

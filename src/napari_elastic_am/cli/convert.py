@@ -1,0 +1,5 @@
+"""Convert landmark files."""
+
+
+def convert() -> None:
+    """Convert landmark files."""

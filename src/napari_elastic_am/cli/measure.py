@@ -1,0 +1,5 @@
+"""Measure results."""
+
+
+def measure() -> None:
+    """Measure results."""

@@ -1,0 +1,5 @@
+"""Analyse shapes."""
+
+
+def stats() -> None:
+    """Analyse shapes."""

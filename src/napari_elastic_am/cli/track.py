@@ -1,0 +1,5 @@
+"""Carry outlines through a stack."""
+
+
+def track() -> None:
+    """Carry outlines through a stack."""

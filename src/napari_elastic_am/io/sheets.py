@@ -1,11 +1,13 @@
-"""Reading CSV tables as people and spreadsheets save them."""
+"""Reading CSV and Excel tables as people and spreadsheets save them."""
 
 import csv
 import io
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -16,12 +18,15 @@ from ..backend.errors import InputError
 from ..backend.types import Floats
 from .scan import reading
 from .tables import unescaped
+from .workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 SEPARATORS = ",;\t| "
 HEADER_DEPTH = 100
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?")
+LARGEST_FILE = 1 << 30
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
+NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?")
+MARK = re.compile(r"\d[.,]|[.,]\d")
 # With either mark this can be a pixel coordinate in the thousands, or one with three decimals.
 THOUSANDS = re.compile(r"[-+]?[1-9]\d?[.,]\d{3}")
 
@@ -40,11 +45,10 @@ class Sheet:
 
     def numbers(self, *names: str) -> Floats:
         """Columns that share a decimal mark, as (rows, columns). NaN is a missing value."""
-        cells = [
-            cell.lower().replace("−", "-")
-            for row in zip(*(self.columns[name] for name in names))
-            for cell in row
-        ]
+        cells = [cell for row in zip(*(self.columns[name] for name in names)) for cell in row]
+        if self.separator != ";" and (plain := plain_numbers(cells)) is not None:
+            return plain.reshape(-1, len(names))
+        cells = [cell.lower().replace("−", "-") for cell in cells]
         decimal = self._decimal_mark(cells, len(names))
         grouping = re.compile(rf"(?<=\d)[{'.' if decimal == ',' else ','}\s'’](?=\d{{3}}(?!\d))")
         values = np.full(len(cells), np.nan)
@@ -70,7 +74,7 @@ class Sheet:
         return [None if math.isnan(value) else int(value) for value in values.tolist()]
 
     def _decimal_mark(self, cells: list[str], width: int) -> str:
-        marked = [(index, cell) for index, cell in enumerate(cells) if "," in cell or "." in cell]
+        marked = [(index, cell) for index, cell in enumerate(cells) if MARK.search(cell)]
         certain = {max(",.", key=cell.rfind) for _, cell in marked if not THOUSANDS.fullmatch(cell)}
         if len(certain) == 1:
             return certain.pop()
@@ -85,49 +89,117 @@ class Sheet:
         return "."
 
 
-def read_sheet(path: Path, titles: Mapping[str, str], required: Collection[str]) -> Sheet:
-    """Read the columns whose lower-case titles `titles` maps to names, in order of preference."""
+@dataclass(frozen=True)
+class Grid:
+    """One reading of a file as cells: a worksheet, or its text split at one separator."""
+
+    path: Path
+    separator: str
+    content: str | list[list[str]]
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The line number and cells of each row that is not empty."""
+        rows: Iterator[tuple[int, list[str]]]
+        if isinstance(self.content, str):
+            stream = io.StringIO(self.content, newline=None)
+            reader = csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
+            rows = ((reader.line_num, row) for row in reader)
+        else:
+            rows = enumerate(self.content, start=1)
+        with reading(self.path):
+            for line, row in rows:
+                if any(cells := [cell.strip() for cell in row]):
+                    yield line, cells
+
+    @cached_property
+    def top(self) -> list[tuple[int, list[str]]]:
+        """The rows among which a header is looked for."""
+        try:
+            return list(islice(self.rows(), HEADER_DEPTH))
+        except InputError:  # with the wrong separator, a long row is one overlong cell
+            return []
+
+    def sheet(self, line: int, header: list[str], found: Mapping[str, int]) -> Sheet:
+        """The columns with the indices in `found`, from the rows below the header's line."""
+        header = [plain_title(cell) for cell in header]
+        lines, rows = [], []
+        width = max((index + 1 for index, title in enumerate(header) if title), default=len(header))
+        for at, row in self.rows():
+            if at <= line:
+                continue
+            row += [""] * (len(header) - len(row))
+            cells = [row[index] for index in found.values()]
+            is_comment = row[0].startswith("#") and sum(map(bool, cells)) < 2
+            is_header = row[width - 1].lower()[:1] == header[width - 1][:1] and (
+                [*map(plain_title, row)] == header
+            )
+            if not any(cells) or is_comment or is_header:
+                continue
+            if any(row[width:]):
+                raise InputError(
+                    f"{self.path}, line {at}: there are more cells than titles. "
+                    "Is a decimal comma unquoted?"
+                )
+            lines.append(at)
+            rows.append(cells)
+        columns = {name: [unescaped(row[i]) for row in rows] for i, name in enumerate(found)}
+        return Sheet(self.path, self.separator, lines, columns)
+
+
+def read_text(path: Path) -> str:
+    """A file's text with its line ends as they are, or nothing if it is not text."""
     with reading(path):
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path} is over the limit of {LARGEST_FILE >> 30} GB.")
         readings = charset_normalizer.from_path(path, cp_isolation=ENCODINGS)
         text = str(min(readings, key=lambda each: each.encoding != "utf_8", default=""))
-        text = text.replace("\N{NO-BREAK SPACE}", " ")
-        for separator in SEPARATORS:
-            stream = io.StringIO(text, newline=None)
-            rows = csv.reader(stream, delimiter=separator, skipinitialspace=True)
-            for header in islice(rows, HEADER_DEPTH):
-                header = [_title(cell) for cell in header]
-                found = {titles[t]: header.index(t) for t in reversed([*titles]) if t in header}
-                if found.keys() >= set(required):
-                    body = [(rows.line_num, [cell.strip() for cell in row]) for row in rows]
-                    return _sheet(path, separator, header, found, body)
-    raise InputError(f"{path} is not a CSV table with the columns {', '.join(required)}.")
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
-def _title(cell: str) -> str:
-    return re.sub(r"[ _]*[(\[]?(?<![a-z])(px|pixels?)[)\]]?$", "", cell.strip(" \t#").lower())
+def grids(path: Path, text: str | None = None) -> list[Grid]:
+    """The ways to read a file as a table. The caller takes the one whose header it knows."""
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return [Grid(path, "", rows) for rows in read_workbook(path)]
+    text = read_text(path) if text is None else text
+    return [Grid(path, separator, text) for separator in SEPARATORS]
 
 
-def _sheet(
-    path: Path,
-    separator: str,
-    header: list[str],
-    found: dict[str, int],
-    body: list[tuple[int, list[str]]],
-) -> Sheet:
-    for index in found.values():
-        if header.count(header[index]) > 1:
-            raise InputError(f"{path} has two columns called {header[index]}.")
-    sheet = Sheet(path, separator, [], {name: [] for name in found})
-    width = max(index for index, title in enumerate(header) if title) + 1
-    for line, row in body:
-        cells = [row[index] if index < len(row) else "" for index in found.values()]
-        is_comment = row and row[0].startswith("#") and sum(map(bool, cells)) < 2
-        is_header = row and _title(row[0]) == header[0] and [*map(_title, row)] == header
-        if not any(cells) or is_comment or is_header:
-            continue
-        sheet.lines.append(line)
-        if any(row[width:]):
-            raise sheet.error(-1, "there are more cells than titles. Is a decimal comma unquoted?")
-        for column, cell in zip(sheet.columns.values(), cells):
-            column.append(unescaped(cell))
-    return sheet
+def read_sheet(path: Path, titles: Mapping[str, str], required: Collection[str]) -> Sheet:
+    """Read the columns whose lower-case titles `titles` maps to names, in order of preference."""
+    for grid in grids(path):
+        for line, header in grid.top:
+            if (found := find_columns(header, titles)).keys() >= set(required):
+                check_distinct(path, header, found.values())
+                return grid.sheet(line, header, found)
+    raise InputError(f"{path} is not a table with the columns {', '.join(required)}.")
+
+
+def find_columns(header: list[str], titles: Mapping[str, str]) -> dict[str, int]:
+    """The index of each name that `titles` gives to a cell. Earlier titles are preferred."""
+    header = [plain_title(cell) for cell in header]
+    return {titles[title]: header.index(title) for title in reversed([*titles]) if title in header}
+
+
+def check_distinct(path: Path, header: list[str], used: Collection[int]) -> None:
+    titles = [plain_title(cell) for cell in header]
+    uses = Counter(titles)
+    for index in used:
+        if titles[index] and uses[titles[index]] > 1:
+            raise InputError(f"{path} has two columns called {titles[index]}.")
+
+
+def plain_title(cell: str) -> str:
+    """A title in lower case, with underscores between its words, and without `(px)`."""
+    title = re.sub(r"[\s._]+", "_", cell[:200].strip(" \t#").lower())
+    return re.sub(r"_?[(\[]?(?<![a-z])(px|pixels?)[)\]]?$", "", title).strip("_")
+
+
+def plain_numbers(words: list[str]) -> Floats | None:
+    """The quick way for words that are all numbers with a decimal point, or empty."""
+    if re.search(r"[^-+.\deE]", "".join(words)):
+        return None
+    try:
+        values = np.array([word or "nan" for word in words], float)
+    except ValueError:
+        return None
+    return None if np.isinf(values).any() else values

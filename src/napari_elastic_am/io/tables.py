@@ -15,31 +15,38 @@ Row = Iterable[object]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_table(path: str | Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+def write_table(
+    path: str | Path, columns: Sequence[str], rows: Iterable[Row], *, digits: int = 8
+) -> None:
     """Write a whole UTF-8 table or nothing. None and NaN become empty cells."""
-    with table_writer(path, columns) as write:
+    with table_writer(path, columns, digits=digits) as write:
         for row in rows:
             write(row)
 
 
 @contextmanager
-def table_writer(path: str | Path, columns: Sequence[str]) -> Iterator[Callable[[Row], object]]:
+def table_writer(
+    path: str | Path, columns: Sequence[str], *, digits: int = 8
+) -> Iterator[Callable[[Row], object]]:
     """Give a function that writes one row. The table appears at `path` when the block ends."""
     with (
         replacing(Path(path)) as temporary,
         temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
         writer = csv.writer(file)
-        writer.writerow(map(_cell, columns))
-        yield lambda row: writer.writerow(map(_cell, row))
+        writer.writerow(map(escaped, columns))
+        yield lambda row: writer.writerow([_cell(value, digits) for value in row])
 
 
-def _cell(value: object) -> object:
+def _cell(value: object, digits: int) -> object:
     if isinstance(value, float | np.floating):
-        return "" if math.isnan(value) else f"{value:.8g}"
-    if isinstance(value, str) and value.lstrip(" '").startswith(FORMULA_STARTS):
-        return f"'{value}"
-    return value
+        return "" if math.isnan(value) else f"{value:.{digits}g}"
+    return escaped(value) if isinstance(value, str) else value
+
+
+def escaped(text: str) -> str:
+    """The text, with an apostrophe before it if a spreadsheet would take it for a formula."""
+    return f"'{text}" if text.lstrip(" '").startswith(FORMULA_STARTS) else text
 
 
 def unescaped(cell: str) -> str:

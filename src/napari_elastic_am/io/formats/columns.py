@@ -1,0 +1,145 @@
+"""The columns that long and wide tables share: names, slices, pixel sizes and metadata."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from ...backend.errors import InputError
+from ...backend.types import Floats
+from ..metadata import NAME_TITLES
+from ..scan import Position
+from ..sheets import MISSING, Grid, Sheet, check_distinct, find_columns, plain_title
+from .landmark_set import Curve, Shape, Space
+
+SIZES = ("pixel_depth", "pixel_height", "pixel_width")
+SIZES_MM = tuple(f"{size}_mm" for size in SIZES)
+TITLES = NAME_TITLES | {
+    title: title for title in ("slice", "frame", "space", "unit", "pixel_size", *SIZES, *SIZES_MM)
+}
+OTHER = "\0"
+"""Starts the key of a column of metadata, which may have any title."""
+RENAMED = " (metadata)"
+UNITS = {"µm": "um", "μm": "um", "micron": "um", "microns": "um", "inch": "in"}
+NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,'’ ]*(e[-+]?\d+)?", re.IGNORECASE)
+
+
+def is_numeric(cell: str) -> bool:
+    return bool(NUMERIC.fullmatch(cell)) or cell.lower() in MISSING
+
+
+def has_numbers_below(grid: Grid, at: int, used: Sequence[int]) -> bool:
+    """Whether a row is a header, and not a title that mentions x and y above the real one."""
+    below = [row for _, row in grid.top[at + 1 : at + 2] if len(row) > used[0]]
+    return not below or is_numeric(below[0][used[0]]) or sum(map(is_numeric, below[0])) > 1
+
+
+def without_unit(title: str) -> tuple[str, str]:
+    match = re.fullmatch(r"(.+?)(?:_|_?[(\[])(nm|[uµμ]m|microns?|mm|cm|m|inch)[)\]]?", title)
+    return (match[1], UNITS.get(match[2], match[2])) if match else (title, "")
+
+
+def read(
+    grid: Grid, at: int, axes: Mapping[str, int], titles: Mapping[str, str]
+) -> tuple[Sheet, list[str]]:
+    """The sheet below the header, and the keys of its columns of metadata."""
+    line, header = grid.top[at]
+    below = [row for _, row in grid.top[at + 1 :]]
+    if below and all(len(row) == len(header) + 1 and row[-1] for row in below):
+        if [row[0] for row in below] == [str(n + 1) for n in range(len(below))] or (
+            not any(is_numeric(row[0]) for row in below) and len(axes) > 3 and 0 in axes.values()
+        ):  # R gives row names no title
+            header, axes = ["", *header], {name: index + 1 for name, index in axes.items()}
+    found = find_columns(header, titles) | dict(axes)
+    check_distinct(grid.path, header, found.values())
+    used = set(found.values())
+    others = {
+        OTHER + title.removesuffix(RENAMED): index
+        for index, title in enumerate(header)
+        if index not in used and (title or not index)
+    }
+    sheet = grid.sheet(line, header, found | others)
+    if not sheet.lines:
+        raise InputError(f"{grid.path} has no rows below its header.")
+    return sheet, [key for key in others if key != OTHER]
+
+
+def positions(sheet: Sheet, first: int = 0) -> list[Position]:
+    """Each row's slice and frame, from a table that counts them from `first`."""
+    slices, frames = (
+        [None if at is None else max(at - first, 0) for at in sheet.counts(axis)]
+        for axis in ("slice", "frame")
+    )
+    return list(zip(slices, frames))
+
+
+class Describer:
+    """Gives points what their rows say about them."""
+
+    def __init__(
+        self, sheet: Sheet, others: Sequence[str], space: Space = Space.IMAGE, unit: str = ""
+    ) -> None:
+        self._sheet, self._others, self._space, self._unit = sheet, others, space, unit
+        self._sizes = np.full((len(sheet.lines), 3), 1.0 if unit else np.nan)
+        for axis, names in enumerate(zip(SIZES, SIZES_MM)):
+            for name in ("pixel_size", *names):
+                if name in sheet.columns and not unit:
+                    self._sizes[:, axis] = sheet.numbers(name)[:, 0]
+        self._sizes[self._sizes <= 0] = np.nan
+        if sheet.columns.keys() & SIZES_MM:
+            self._unit = unit or "mm"
+
+    def shape(
+        self,
+        name: str,
+        points: Floats,
+        rows: Sequence[int],
+        position: Position,
+        landmark_names: tuple[str, ...] = (),
+        curves: tuple[Curve, ...] = (),
+    ) -> Shape:
+        def cell(key: str) -> str:
+            cells = self._sheet.columns.get(key)
+            return next((cells[row] for row in rows if cells[row]), "") if cells else ""
+
+        spaces = {space.lower(): space for space in Space} | {"": self._space}
+        if (space := spaces.get(re.sub("[-_]", " ", cell("space").lower()))) is None:
+            known = ", ".join(Space)
+            raise self._sheet.error(rows[0], f"the space {cell('space')!r} is none of {known}.")
+        sizes = self._sizes[rows[0], -points.shape[1] :].tolist()
+        spacing = None if math.isnan(sizes[-1] * sizes[-2]) else tuple(sizes)
+        unit = self._unit or UNITS.get(cell("unit").lower(), cell("unit").lower())
+        metadata = {key.removeprefix(OTHER): cell(key) for key in self._others}
+        return Shape(
+            name, points, space, spacing, unit, position, landmark_names, curves, (), metadata
+        )
+
+
+def described(
+    shapes: Sequence[Shape], reserved: Collection[str]
+) -> tuple[list[str], list[tuple[object, ...]]]:
+    """The titles of the columns that apply to these shapes, and the cells of each."""
+    cells: dict[str, Sequence[object]] = {}
+    if any(shape.position != (None, None) for shape in shapes):
+        cells["slice"], cells["frame"] = zip(*(shape.position for shape in shapes))
+    if scaled := [shape for shape in shapes if shape.spacing]:
+        is_mm = all(shape.unit == "mm" for shape in scaled)
+        for axis in range(1, scaled[0].points.shape[1] + 1):
+            title = (SIZES_MM if is_mm else SIZES)[-axis]
+            cells[title] = [shape.spacing and shape.spacing[-axis] for shape in shapes]
+        if not is_mm:
+            cells["unit"] = [shape.unit for shape in shapes]
+    if any(shape.space != Space.IMAGE for shape in shapes):
+        cells["space"] = [shape.space.value for shape in shapes]
+    taken = set(reserved) - NAME_TITLES.keys() | {"specimen"}
+    for title in dict.fromkeys(title for shape in shapes for title in shape.metadata):
+        key = title + RENAMED * (plain_title(title) in taken)
+        cells[key] = [_typed(shape.metadata.get(title, "")) for shape in shapes]
+    return list(cells), list(zip(*cells.values())) or [()] * len(shapes)
+
+
+def _typed(text: str) -> object:
+    """A number where that keeps the text as it is, so that a negative one gets no apostrophe."""
+    is_number = re.fullmatch(r"-?\d+(\.\d+)?", text) and f"{float(text):.15g}" == text
+    return float(text) if is_number else text

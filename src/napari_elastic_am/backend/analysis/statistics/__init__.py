@@ -1,0 +1,1 @@
+"""Shape statistics on arrays: alignment, permutation tests, classifiers and maps."""

@@ -1,0 +1,92 @@
+"""Splitting a scan of several specimens into one image each."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..backend.errors import InputError
+from ..backend.types import Floats, Progress
+from ..io.images import image_stem
+from . import edits
+from .annotation import Annotation
+from .folder import Folder
+from .images import Report, counting, refreshing
+from .processing import background, rendered
+from .records import Specimen, as_affine
+
+SEARCH_PIXELS = 1000
+
+
+def split(
+    project: Folder, name: str, regions: Sequence[ArrayLike] | None, progress: Progress | None
+) -> Report:
+    whole = project.records[name]
+    polygons = _find(project, whole) if regions is None else [np.array(r, float) for r in regions]
+    if not polygons:
+        raise InputError(f"Nothing stands out from the background of {name}. Draw the regions.")
+    stem = image_stem(name)
+    if any(other != name and image_stem(other) == stem for other in project.specimens):
+        stem = name
+    pieces = {f"{stem}-{n}": _piece(whole, p, f"{stem}-{n}") for n, p in enumerate(polygons, 1)}
+    for piece in pieces.values():
+        old = project.records.get(piece.name)
+        if (
+            old
+            and not old.is_removed
+            and (old.original, old.steps) != (piece.original, piece.steps)
+        ):
+            raise InputError(f"{project.path} already has a specimen called {piece.name}.")
+        if old and old.original != piece.original:
+            raise InputError(f"{project.path} has a removed specimen called {piece.name}.")
+    annotations = [project.annotation(name, template) for template in project.templates]
+
+    with refreshing(project) as report:
+        for piece in map(pieces.__getitem__, counting(pieces, progress)):
+            project.records.save(rendered(project, piece), overwrite=True)
+            for annotation in annotations:
+                files = project.annotation_files(annotation.template.name)
+                if piece.name not in files and (share := _share(annotation, piece)):
+                    files.save(share.stored.replace(name=piece.name, revision=""))
+            report.done.append(piece.name)
+        cells = {column: each[name] for column, each in project.metadata.items() if name in each}
+        if cells:
+            project.set_metadata({c: dict.fromkeys(pieces, cell) for c, cell in cells.items()})
+        project.records.save(whole.replace(is_removed=True))
+    return report
+
+
+def _find(project: Folder, whole: Specimen) -> list[Floats]:
+    from ..backend.geometry.objects import object_regions
+
+    if whole.stack_shape:
+        raise InputError(f"{whole.name} is a stack. Draw the regions to split it into.")
+    image = project.image(whole)
+    step = -(-max(image.shape[:2]) // SEARCH_PIXELS)
+    channels = np.moveaxis(np.atleast_3d(image[::step, ::step]), -1, 0).astype(np.float32)
+    differences = [np.nan_to_num(channel - background(channel)) for channel in channels]
+    return [step * each for each in object_regions(np.linalg.norm(differences, axis=0))]
+
+
+def _piece(whole: Specimen, polygon: Floats, name: str) -> Specimen:
+    kept = edits.keep(polygon)(whole.state)
+    low, high = np.ceil(polygon.min(axis=0)), np.floor(polygon.max(axis=0))
+    rows, columns = (high - low + 1).astype(int).tolist()
+    step = edits.crop((rows, columns), (low + high) / 2)(kept).replace(title="split")
+    return whole.replace(name=name, revision="", steps=(*whole.steps, step), is_removed=False)
+
+
+def _share(annotation: Annotation, piece: Specimen) -> Annotation:
+    """The marks that lie on a piece."""
+    from skimage.measure import points_in_poly
+
+    share = Annotation(annotation.template, piece, annotation.ndim, annotation.stored)
+    region = as_affine(piece.state.matrix)(np.array(piece.state.kept[-2]))
+    for index, mark in dict(share).items():
+        if mark.landmarks is not None:
+            points = mark.landmarks[np.isfinite(mark.landmarks).all(axis=1), -2:]
+            is_on = 2 * points_in_poly(points, region).sum() > len(points)
+        else:
+            is_on = mark.mask is not None and mark.mask.any()
+        share = share if is_on else share.without(index)
+    return share

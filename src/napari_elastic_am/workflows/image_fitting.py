@@ -9,7 +9,7 @@ import numpy as np
 
 from ..backend.fitting.engine import Engine
 from ..backend.fitting.evidence import Evidence
-from ..backend.fitting.placement import Search, place
+from ..backend.fitting.placement import Search, place, with_second_try
 from ..backend.fitting.quality import DOUBTFUL, quality
 from ..backend.geometry.missing import complete
 from ..backend.models.picture import Picture
@@ -35,7 +35,8 @@ class ImageFitting:
     def pixel(self) -> Floats:
         return np.ones(2) if self.spacing is None else self.spacing
 
-    def from_start(self, start: Fit | Floats) -> Fit:
+    def from_start(self, start: Fit | Floats, *, guessed: bool = False) -> Fit:
+        """Unless the start is `guessed`, it vouches for the way that the object faces."""
         mesh = self.engine.mesh
         if isinstance(start, Fit) and start.mesh is mesh and mesh.lies_flat(start.vertices):
             vertices: Floats = start.vertices * self.pixel
@@ -43,7 +44,7 @@ class ImageFitting:
             points = start.landmarks if isinstance(start, Fit) else start
             landmarks = as_landmarks(points, mesh.template.count, "The start") * self.pixel
             vertices = self.engine.mesh_through(complete(landmarks, mesh.landmarks))
-        return self._finish(Picture(self.image, self.pixel, vertices), vertices)
+        return self._finish(Picture(self.image, self.pixel, vertices), vertices, guessed)
 
     def from_search(self, search: Search, near: Floats | None = None) -> Fit:
         """Search quickly, and again more thoroughly if what is found is doubtful."""
@@ -76,15 +77,15 @@ class ImageFitting:
         point = None if near is None else near * self.pixel
         around = None if point is None else point + 0.7 * sizes[1] * np.array([[-1], [1]])
         picture = Picture(self.image, self.pixel, around)
-        return self._finish(
-            picture, place(self.engine, picture, sizes, search.degrees, point, thorough)
-        )
+        start = place(self.engine, picture, sizes, search.degrees, point, thorough)
+        return self._finish(picture, start, guessed=True)
 
-    def _finish(self, picture: Picture, start: Floats) -> Fit:
+    def _finish(self, picture: Picture, start: Floats, guessed: bool) -> Fit:
         on_step, pixel = self.on_step, self.pixel
         watch = (lambda vertices: on_step(vertices / pixel)) if on_step else None
         pins = None if self.pins is None else self.pins * pixel
         fit = Evidence(self.engine, picture, self.engine.refine(picture, start, pins, watch))
-        return self.result(
-            fit.vertices, quality(fit), fit.absent() if pins is None else frozenset()
-        )
+        if pins is None and not guessed:
+            fit = with_second_try(fit, start)
+        absent = fit.absent() if pins is None else frozenset()
+        return self.result(fit.vertices, quality(fit, mirror=guessed), absent)

@@ -58,7 +58,7 @@ def _apart(slices: Slices, count: int, search: Search, report: Report) -> list[F
     forward = [(index, index - 1) for index in range(1, count)]
     for index, beside in [*forward, *(pair[::-1] for pair in reversed(forward))]:
         if fits[index].quality < DOUBTFUL <= fits[beside].quality:
-            second = slices(index).from_start(fits[beside])
+            second = slices(index).from_start(fits[beside], guessed=True)
             fits[index] = second if second.quality >= DOUBTFUL else fits[index]
             report(count)
     return fits

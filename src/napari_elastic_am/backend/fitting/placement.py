@@ -72,6 +72,16 @@ def place(
     return max(refined, key=lambda vertices: Evidence(engine, picture, vertices).layout)
 
 
+def with_second_try(fit: Evidence, start: Floats) -> Evidence:
+    """The fit; or, if it looks poor, a better one from the likeliest place close to its start."""
+    engine, picture = fit.engine, fit.picture
+    if not engine.settings.learned or engine.layout.lenient(fit.layout) > 0.94:
+        return fit
+    other = engine.finder.beside(picture, engine.mesh.pose(start), (0.87, 1, 1.15), (-12, 0, 12))
+    second = Evidence(engine, picture, engine.refine(picture, other))
+    return second if second.score > fit.score else fit
+
+
 def _distinct(candidates: Sequence[Candidate]) -> Iterator[Floats]:
     """The meshes of the candidates that lie apart from all the better ones."""
     starts: list[Floats] = []

@@ -9,7 +9,7 @@ DOUBTFUL, FAILED = 0.5, 0.05
 """The qualities below which a fit has these statuses."""
 
 
-def quality(fit: Evidence, mirror: bool = True) -> float:
+def quality(fit: Evidence, *, mirror: bool) -> float:
     """From 0 to 1.
 
     Wrong detail, or an object half out of view, takes it to 0. A wrong layout alone, as in other

@@ -103,9 +103,9 @@ def follow(
         last = first
         for index in indices:
             picture, centre = pictures(index), last.pose.shift
-            _, pose, shape = engine.finder.beside(picture, last.pose)
+            found = engine.finder.beside(picture, last.pose, (0.69, 0.8, 0.93, 1.08), (0.0,))
             smaller = centre + 0.85 * (last.pose(engine.mesh.vertices) - centre)
-            fits = [_refined(engine, picture, s) for s in (last.vertices, pose(shape), smaller)]
+            fits = [_refined(engine, picture, s) for s in (last.vertices, found, smaller)]
             best = fits[int(np.argmax([_merit(fit, last) for fit in fits]))]
             yield index, _kept(best, last)
             last = last if picture.is_blank else best

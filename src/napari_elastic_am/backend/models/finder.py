@@ -107,19 +107,23 @@ class Finder:
                     found.append(Candidate(score, pose, look.shape))
         return sorted(found, key=lambda candidate: -candidate.score)
 
-    def beside(self, picture: Picture, pose: Affine) -> Candidate:
-        """The likeliest place at a pose's angle, and close to its position and size."""
+    def beside(
+        self, picture: Picture, pose: Affine, factors: Sequence[float], angles: tuple[float, ...]
+    ) -> Floats:
+        """The likeliest mesh close to a pose's position, among these changes of size and angle."""
         reach, radius = ZOOM // 3, self.looks[0].field.shape[1] // 2
         corner, middle = np.full(2, (radius + reach) / ZOOM), slice(radius, radius + 2 * reach + 1)
         found = []
-        for factor in SIZE_STEP ** np.arange(-2.5, 1):
+        for factor in factors:
             frame = Affine(factor * pose.matrix, pose.shift)
             window = picture.window(frame, -corner, corner, ZOOM)
-            scores = _correlate(window, self.looks, (0.0,))[:, 0, middle, middle]
-            score, look, pixel = next(_peaks(scores))
-            moved = Affine(frame.matrix, frame((pixel - reach) / ZOOM))
+            scores = _correlate(window, self.looks, angles)[..., middle, middle]
+            score, layer, pixel = next(_peaks(np.concatenate(scores)))
+            look, turn = divmod(layer, len(angles))
+            moved = Affine(frame.matrix @ rotation(angles[turn]), frame((pixel - reach) / ZOOM))
             found.append(Candidate(score, moved, self.looks[look].shape))
-        return max(found, key=lambda candidate: candidate.score)
+        _, pose, shape = max(found, key=lambda candidate: candidate.score)
+        return pose(shape)
 
 
 def gradient_field(mesh: Mesh, picture: Picture, pose: Affine) -> Floats:

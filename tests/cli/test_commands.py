@@ -162,7 +162,7 @@ def test_the_search_can_be_widened(study, sample, tmp_path):
         ("train images -o new.eam", "either --masks or --landmarks"),
         ("train images --masks masks -o new.eam --method best", "--method is one of eam"),
         ("train images --masks masks -o model.eam/new.eam", "cannot be written"),
-        ("train images --landmarks model.eam -o new.eam", "model.eam is not a CSV"),
+        ("train images --landmarks model.eam -o new.eam", "model.eam"),
         ("train images/1.png --masks small.png -o new.eam", "small.png"),
         ("fit small.png images -o out", "small.png"),
         ("fit model.eam images -o out --spacing 1,2", "--spacing takes"),

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from ..backend.errors import InputError
-from .console import counted, listed, progress_bar, say, warn
+from .annotated import read_annotated
+from .console import progress_bar, say
 from .method import Changes, Method, parse_settings
-from .options import Images, Overwrite, PixelSize, parse_spacing
+from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
 
 
 def evaluate(
@@ -21,7 +22,7 @@ def evaluate(
         Path | None, typer.Option(exists=True, metavar="DIR", help="As for train.")
     ] = None,
     landmarks: Annotated[
-        Path | None, typer.Option(exists=True, dir_okay=False, metavar="FILE", help="As for train.")
+        Path | None, typer.Option(exists=True, metavar="FILE", help="As for train.")
     ] = None,
     template: Annotated[str | None, typer.Option(metavar="T", help="As for train.")] = None,
     subjects: Annotated[
@@ -56,6 +57,7 @@ def evaluate(
     seed: Annotated[int, typer.Option(min=0, help="Decides the folds and the starts.")] = 0,
     method: Method = "eam",
     changes: Changes = None,
+    plane: Plane = None,
     blanks: Annotated[
         Literal["auto", "absent", "unannotated"], typer.Option(help="As for train.")
     ] = "auto",
@@ -63,18 +65,12 @@ def evaluate(
     overwrite: Overwrite = False,
 ) -> None:
     """Cross-validate on the annotated images, and tell whether more annotations would help."""
-    if bool(masks) == bool(landmarks):
-        raise InputError("Give either --masks or --landmarks.")
-    if masks and template:
-        raise InputError("--template goes with --landmarks. Masks give their own template.")
     if folds.lower() != "loo" and not (folds.isdecimal() and int(folds) >= 2):
         raise InputError(f"--folds is a number from 2, or loo, not {folds}.")
     pixel_size, settings = parse_spacing(spacing), parse_settings(method, changes)
 
     from ..backend.analysis.starts import Disturbance
     from ..backend.fitting.placement import Search
-    from ..io.templates import read_template
-    from ..workflows import folders
     from ..workflows.evaluation.folder import evaluate_files
     from ..workflows.evaluation.report import check_folder
     from .fit import _search_limits
@@ -82,22 +78,12 @@ def evaluate(
     search = Search(**_search_limits(degrees, sizes))
     upset = Disturbance(*disturbance or ()) if disturbance or start == "disturbed" else None
     check_folder(output, overwrite)
-    gather = folders.gather_masks if masks else folders.gather_landmarks
-    source = masks or landmarks
-    assert source
-    with progress_bar("Reading") as progress:
-        found = gather(images, source, spacing=pixel_size, progress=progress)
-    if found.unannotated:
-        say(f"Passed over {counted(len(found.unannotated), 'image')} with no annotation.")
-    if found.unmatched:
-        warn(f"Found no image for {listed(found.unmatched)} in {source}.")
-
-    joins = read_template(template, len(found.examples[0].annotation)) if template else None
+    found = read_annotated(images, masks, landmarks, template, plane, pixel_size)
     with progress_bar("Evaluating") as progress:
         evaluation = evaluate_files(
             found,
             subjects,
-            template=joins,
+            template=found.template,
             settings=settings,
             blanks=blanks,
             folds=int(folds) if folds.isdecimal() else "loo",

@@ -13,7 +13,8 @@ Images = Annotated[
     typer.Argument(
         exists=True,
         metavar="IMAGES",
-        help="A PNG, JPEG, TIFF, NIfTI or DICOM file, or a folder with them at any depth.",
+        help="A PNG, JPEG, TIFF, NIfTI or DICOM file, a folder with them at any depth, "
+        "or a project.",
     ),
 ]
 PixelSize = Annotated[

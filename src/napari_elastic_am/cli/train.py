@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from ..backend.errors import InputError
-from .console import counted, listed, progress_bar, say, warn
+from .annotated import read_annotated
+from .console import counted, progress_bar, say
 from .method import Changes, Method, parse_settings
 from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
 
@@ -25,12 +26,16 @@ def train(
     landmarks: Annotated[
         Path | None,
         typer.Option(
-            exists=True, dir_okay=False, metavar="FILE", help="A CSV of specimen,landmark,x,y."
+            exists=True, metavar="FILE", help="A landmark file of any format, or a folder of them."
         ),
     ] = None,
     template: Annotated[
         str | None,
-        typer.Option(metavar="T", help="How the landmarks join: outline, path or a JSON file."),
+        typer.Option(
+            metavar="T",
+            help="How the landmarks join: outline, path or a JSON file. "
+            "With a project, which of its templates to use.",
+        ),
     ] = None,
     method: Method = "eam",
     changes: Changes = None,
@@ -42,43 +47,24 @@ def train(
     spacing: PixelSize = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Build a model from the images that have a mask or landmarks."""
-    if bool(masks) == bool(landmarks):
-        raise InputError("Give either --masks or --landmarks.")
-    if masks and template:
-        raise InputError("--template goes with --landmarks. Masks give their own template.")
+    """Build a model from the images that have a mask or landmarks, or from a project."""
     if output.exists() and not overwrite:
         raise InputError(f"{output} exists. Choose another name, or add --overwrite.")
     pixel_size = parse_spacing(spacing)
     settings = parse_settings(method, changes)
 
-    from ..io.templates import read_template
-    from ..workflows import folders, training
+    from ..workflows import training
 
     _check_writable(output)
-    gather = folders.gather_masks if masks else folders.gather_landmarks
-    source = masks or landmarks
-    assert source
-    with progress_bar("Reading") as progress:
-        found = gather(images, source, plane=plane, spacing=pixel_size, progress=progress)
+    found = read_annotated(images, masks, landmarks, template, plane, pixel_size)
     for specimen, annotation in found.pairs.items() if masks else ():
         say(f"{specimen} with {annotation}")
-    for note in found.notes:
-        warn(note)
-    if found.plane:
-        say(f"Volumes are cut in the {found.plane} plane.")
-    if found.unannotated:
-        say(f"Passed over {counted(len(found.unannotated), 'image')} with no annotation.")
-    if found.unmatched:
-        warn(f"Found no image for {listed(found.unmatched)} in {source}.")
-
-    joins = read_template(template, len(found.examples[0].annotation)) if template else None
     with progress_bar("Training") as progress:
         model = training.train(
             **found.arguments(whole_stacks=True),
             blanks=blanks,
             plane=found.plane,
-            template=joins,
+            template=found.template,
             settings=settings,
             progress=progress,
         )

@@ -81,6 +81,12 @@ class _Mark(Part, frozen=True):
 class AnnotationFile(Record, frozen=True):
     marks: tuple[_Mark, ...] = ()
 
+    @property
+    def status(self) -> Status:
+        order: tuple[Status, ...] = ("proposed", "accepted", "rejected")
+        statuses = {mark.status for mark in self.marks}
+        return next((status for status in order if status in statuses), "untouched")
+
 
 @dataclass(frozen=True, eq=False)
 class Annotation(Mapping[Index, Mark]):
@@ -128,9 +134,7 @@ class Annotation(Mapping[Index, Mark]):
     @property
     def status(self) -> Status:
         """The specimen's. A stack is proposed as long as any of its slices is."""
-        order: tuple[Status, ...] = ("proposed", "accepted", "rejected")
-        statuses = self.statuses.values()
-        return next((status for status in order if status in statuses), "untouched")
+        return self.stored.status
 
     @property
     def fingerprint(self) -> str:

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import tifffile
-
 from ..backend.errors import InputError
 from ..backend.types import Array, Progress
 from ..io.atomic import PARTIAL, replacing
@@ -141,6 +139,8 @@ def add_array(
 
 
 def write_tiff(path: Path, pixels: Array, is_colour: bool) -> None:
+    import tifffile
+
     axes = "TZYX"[is_colour - pixels.ndim :] + "S" * is_colour
     with replacing(path) as temporary:
         tifffile.imwrite(

@@ -1,11 +1,13 @@
 """What a project stores, other than templates and annotations."""
 
 import getpass
+import re
 from datetime import UTC, datetime
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
 import numpy as np
-from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, JsonValue, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from ..backend.geometry.procrustes import Affine
 from ..backend.geometry.template import Template
@@ -96,6 +98,13 @@ class Specimen(Record, frozen=True):
     depth: PositiveFloat | None = None
     steps: tuple[Step, ...] = Field((Step(),), min_length=1)
     is_removed: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        """Results are named after their images."""
+        if self.original and (Path(self.name).anchor or ".." in re.split(r"[/\\]", self.name)):
+            raise ValueError(f"The name {self.name} would lead out of a folder")
+        return self
 
     @property
     def state(self) -> Step:

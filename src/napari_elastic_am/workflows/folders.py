@@ -1,6 +1,6 @@
-"""Gathering annotated images from folders, for training and for whatever else needs them."""
+"""Gathering annotated images from folders and projects, for training and whatever else."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 
 from ..backend.errors import InputError
+from ..backend.geometry.template import Template
 from ..backend.types import Array, Floats, Progress
+from ..io.formats import image_name, read_landmarks
 from ..io.images import Source, find_images, mixed_series
-from ..io.landmarks import describe, read_landmarks
+from ..io.landmarks import describe
 from ..io.masks import read_labels
 from ..io.names import ImageIndex, is_mask_name
+from ..io.placing import on_slice, pair, table_voxels
 from ..io.scan import Position, Scan, Slices, Spacing
 from ..io.views import open_mask, open_scan
+from ..project import Annotation, Project, is_project
 from .planes import common_plane, outlined_axis, suggested_plane
 from .threads import core_count, in_parallel
 
@@ -54,6 +58,8 @@ class TrainingSet:
     plane: str | None = None
     """The plane that volumes were cut in."""
     notes: Sequence[str] = ()
+    template: Template | None = None
+    """How the project or the landmark file joins the landmarks."""
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -79,6 +85,71 @@ class TrainingSet:
         return arguments
 
 
+def find_specimens(
+    images: Path, *, skip: Iterable[Path] = ()
+) -> tuple[dict[str, Source], dict[str, Spacing]]:
+    """The images in a folder or a project, and the pixel sizes that a project has given them."""
+    if not is_project(images):
+        return find_images(images, skip=skip), {}
+    project = _open(images)
+    records = [each for each in map(project.records.get, project.specimens) if each.original]
+    if not records:
+        raise InputError(f"The project {images} has no images.")
+    sizes = {each.name: size for each in records if (size := each.state.millimetres)}
+    return {each.name: project.source(each) for each in records}, sizes
+
+
+def gather_project(
+    project: Project | Path,
+    template: str | None = None,
+    *,
+    specimens: Iterable[str] | None = None,
+    spacing: Spacing | None = None,
+    progress: Progress | None = None,
+) -> TrainingSet:
+    """The accepted annotations of a project's template, on its images as they now are."""
+    project = project if isinstance(project, Project) else _open(project)
+    chosen, names = project.template(template), list(specimens or project.specimens)
+    if project.ndim == 3:
+        raise InputError(f"{project.path} is a 3D project, and this job models 2D slices.")
+    reopen = lru_cache(maxsize=core_count() + 1)(project.scan)
+
+    def read_stacks(annotation: Annotation) -> list[list[Example]]:
+        record, statuses = annotation.specimen, annotation.statuses
+        accepted = [index for index, status in statuses.items() if status == "accepted"]
+        if not (accepted and record.original):
+            return []
+        image, drawn = project.scan(record), {}
+        for index in accepted:
+            mark = annotation[index]
+            values = mark.mask if mark.landmarks is None else mark.landmarks.copy()
+            if values is not None and mark.landmarks is not None:
+                values[list(mark.unchecked)] = np.nan
+            if values is not None and np.nan_to_num(values).any():
+                drawn[int(np.ravel_multi_index(index, record.stack_shape))] = values
+        pixel, source = spacing or image.spacing, f"the template {chosen.name}"
+        stacks = _stacks(record.name, image, drawn, source, pixel, partial(reopen, record.name))
+        if len(accepted) == len(statuses):
+            return stacks
+        # A slice that is still proposed, or was rejected, may well show the structure.
+        return [[example] for example in chain(*stacks) if not example.is_blank]
+
+    stacks = []
+    for done, annotation in enumerate(project.annotations(chosen.name, names), start=1):
+        stacks += read_stacks(annotation)
+        if progress:
+            progress(done, len(names))
+    if not stacks:
+        raise InputError(f"No image in {project.path} has an accepted annotation of {chosen.name}.")
+    planes = {project.records[stack[0].specimen].plane for stack in stacks} - {None}
+    if len(planes) > 1:
+        raise InputError(f"The volumes in {project.path} are cut in different planes.")
+    has_masks = chosen.kind == "masks"
+    joins = None if has_masks else chosen.joins
+    plane = next(iter(planes), None)
+    return TrainingSet(stacks, has_masks, _without(names, stacks), [], plane, (), joins)
+
+
 def gather_masks(
     images: Path,
     masks: Path,
@@ -91,7 +162,7 @@ def gather_masks(
 
     Volumes are cut in `plane`, or else in the one that they were acquired or outlined in.
     """
-    image_files = find_images(images, skip=[masks])
+    image_files, sizes = find_specimens(images, skip=[masks])
     mask_files = find_images(masks, skip=[images])
     if images.resolve() == masks.resolve():
         image_files = {name: path for name, path in mask_files.items() if not is_mask_name(name)}
@@ -99,7 +170,7 @@ def gather_masks(
     if masks.is_file() and (images.is_file() or [*image_files] == [images.resolve().name]):
         pairs, unmatched = dict(zip(image_files, mask_files)), list[str]()
     else:
-        pairs, unmatched = _pair(mask_files, ImageIndex(image_files).for_mask, masks)
+        pairs, unmatched = pair(mask_files, ImageIndex(image_files).for_mask, masks)
     if not pairs:
         raise InputError(
             f"No mask in {masks} is named after an image in {images}. "
@@ -116,7 +187,8 @@ def gather_masks(
         slices = ((index, read_labels(mask, index)) for index in range(len(mask)))
         return {index: labels for index, labels in slices if labels.any()}, mask.path
 
-    stacks, plane = _gather(image_files, pairs, read, drawn_axis, plane, spacing, progress)
+    sizes = dict.fromkeys(image_files, spacing) if spacing else sizes
+    stacks, plane = _gather(image_files, pairs, read, drawn_axis, plane, sizes, progress)
     if not stacks:
         raise InputError(f"Every mask in {masks} that has an image is empty.")
     notes = mixed_series(image_files.values())
@@ -131,49 +203,45 @@ def gather_landmarks(
     spacing: Spacing | None = None,
     progress: Progress | None = None,
 ) -> TrainingSet:
-    """Pair the images at `images` with the specimens of a landmark table by name."""
-    image_files = find_images(images)
-    shapes = read_landmarks(table, voxels=True)
-    pairs, unmatched = _pair(shapes, ImageIndex(image_files).for_specimen, table)
-    if not pairs:
+    """Pair the images at `images` with the specimens of a landmark file by name."""
+    image_files, sizes = find_specimens(images)
+    found = read_landmarks(table, image_files)
+    annotated: dict[str, dict[Position, Floats]] = {}
+    unmatched, is_matched = list(found.unmatched), False
+    for name, position, points in zip(found.names, found.positions, found.points):
+        if (image := name if name in image_files else image_name(name)) not in image_files:
+            unmatched.append(name)
+            continue
+        is_matched = True
+        if not np.isnan(points).all():
+            annotated.setdefault(name, {})[position] = points
+            image_files[name] = image_files[image]
+            sizes |= {name: sizes[image]} if image in sizes else {}
+    unmatched = list(dict.fromkeys(unmatched))
+    if not is_matched:
         raise InputError(
             f"No specimen of {table}, such as {unmatched[0]}, is an image in {images}."
         )
-    annotated = {
-        specimen: known
-        for specimen, name in pairs.items()
-        if (known := {at: each for at, each in shapes[name].items() if not np.isnan(each).all()})
-    }
 
     def drawn_axis(specimen: str, image: Scan) -> int | None:
-        _, voxels = _voxels(image, *next(iter(annotated[specimen].items())), table)
+        _, voxels = table_voxels(image, *next(iter(annotated[specimen].items())), table)
         return int(np.nanstd(voxels, axis=0).argmin())
 
     def read(specimen: str, image: Scan) -> tuple[dict[int, Array], Path]:
-        by_index = dict(_on_slice(image, *shape, table) for shape in annotated[specimen].items())
+        by_index = dict(on_slice(image, *shape, table) for shape in annotated[specimen].items())
         if len(by_index) < len(annotated[specimen]):
             raise InputError(f"{table} has two sets of landmarks for one slice of {specimen}.")
         return by_index, table
 
-    stacks, plane = _gather(image_files, annotated, read, drawn_axis, plane, spacing, progress)
+    sizes = dict.fromkeys(image_files, spacing) if spacing else sizes
+    stacks, plane = _gather(image_files, annotated, read, drawn_axis, plane, sizes, progress)
     if not stacks:
         raise InputError(f"{table} has only missing landmarks for the images in {images}.")
-    notes = mixed_series(image_files.values())
-    return TrainingSet(stacks, False, _without(image_files, stacks), unmatched, plane, notes)
-
-
-def _pair(
-    annotations: Iterable[str], find_image: Callable[[str], str | None], source: Path
-) -> tuple[dict[str, str], list[str]]:
-    """The annotation of each image that has one, and the annotations left over."""
-    pairs: dict[str, str] = {}
-    unmatched = []
-    for name in annotations:
-        if (image := find_image(name)) is None:
-            unmatched.append(name)
-        elif (other := pairs.setdefault(image, name)) != name:
-            raise InputError(f"{other} and {name} in {source} both belong to {image}. Keep one.")
-    return pairs, unmatched
+    notes, passed = (
+        [*mixed_series(image_files.values()), *found.notes],
+        _without(image_files, stacks),
+    )
+    return TrainingSet(stacks, False, passed, unmatched, plane, notes, found.template)
 
 
 def _gather(
@@ -182,7 +250,7 @@ def _gather(
     read: Callable[[str, Scan], tuple[dict[int, Array], Path]],
     drawn_axis: Callable[[str, Scan], int | None],
     plane: str | None,
-    spacing: Spacing | None,
+    sizes: Mapping[str, Spacing],
     progress: Progress | None,
 ) -> tuple[list[list[Example]], str | None]:
     """All the slices of each frame that has an annotated one, and the plane that they lie in."""
@@ -199,20 +267,10 @@ def _gather(
     def read_stacks(specimen: str) -> list[list[Example]]:
         image = open_scan(files[specimen], plane)
         annotations, source = read(specimen, image)
-        pixel = image.spacing_with(spacing)
-
-        def example(index: int) -> Example:
-            is_blank = index not in annotations
-            # An annotated slice is taken now, since it may be asked for in any order.
-            is_kept = (image.stack_shape or image.stored is not image) and not is_blank
-            get = image.read(index).copy if is_kept else lambda: reopen(specimen).read(index)
-            annotation = (
-                _blank_like(*islice(annotations.values(), 1)) if is_blank else annotations[index]
-            )
-            at = image.position(index)
-            return Example(specimen, at, pixel, get, annotation, str(source), is_blank)
-
-        return [[*map(example, each)] for each in image.stacks if annotations.keys() & set(each)]
+        pixel = image.spacing_with(
+            None if sizes.get(specimen) == image.spacing else sizes.get(specimen)
+        )
+        return _stacks(specimen, image, annotations, str(source), pixel, partial(reopen, specimen))
 
     stacks = []
     for done, found in enumerate(in_parallel(read_stacks, specimens), start=1):
@@ -222,34 +280,37 @@ def _gather(
     return stacks, plane
 
 
+def _stacks(
+    specimen: str,
+    image: Scan,
+    annotations: dict[int, Array],
+    source: str,
+    pixel: Spacing | None,
+    reopen: Callable[[], Scan],
+) -> list[list[Example]]:
+    def example(index: int) -> Example:
+        is_blank = index not in annotations
+        # An annotated slice is taken now, since it may be asked for in any order.
+        is_kept = (image.stack_shape or image.stored is not image) and not is_blank
+        get = image.read(index).copy if is_kept else lambda: reopen().read(index)
+        annotation = (
+            _blank_like(*islice(annotations.values(), 1)) if is_blank else annotations[index]
+        )
+        return Example(specimen, image.position(index), pixel, get, annotation, source, is_blank)
+
+    return [[*map(example, each)] for each in image.stacks if annotations.keys() & set(each)]
+
+
+def _open(path: Path) -> Project:
+    project = Project(path)
+    for problem in project.problems:
+        raise InputError(problem)
+    return project
+
+
 def _blank_like(annotation: Array) -> Array:
     blank = np.array(np.nan if annotation.dtype.kind == "f" else 0, annotation.dtype)
     return np.broadcast_to(blank, annotation.shape)
-
-
-def _voxels(image: Scan, position: Position, points: Floats, table: Path) -> tuple[int, Floats]:
-    """The frame of a table's shape, and its points as the image's slices, rows and columns."""
-    frames, slices = (1, 1, *image.stored.stack_shape)[-2:]
-    slice_, frame = position
-    axes = [("frame", frame, frames), ("slice", slice_, slices)]
-    for axis, at, size in axes if points.shape[1] == 2 else axes[:1]:
-        if at is None and size > 1:
-            raise InputError(f"{image.path} has {size} {axis}s, so {table} needs a {axis} column.")
-        if at is not None and at >= size:
-            raise InputError(f"{table} names {axis} {at}, but {image.path} has 0 to {size - 1}.")
-    voxels = np.insert(points, 0, slice_ or 0, axis=1) if points.shape[1] == 2 else points
-    return frame or 0, image.from_stored(voxels)
-
-
-def _on_slice(image: Scan, position: Position, points: Floats, table: Path) -> tuple[int, Floats]:
-    frame, voxels = _voxels(image, position, points, table)
-    stack, slices = image.stacks[frame], np.unique(voxels[~np.isnan(voxels[:, 0]), 0].round())
-    if len(slices) != 1 or not 0 <= slices[0] < len(stack):
-        raise InputError(
-            f"{table} has landmarks that do not lie in one slice of {image.path}. "
-            "Choose their plane with --plane."
-        )
-    return stack[int(slices[0])], voxels[:, 1:]
 
 
 def _without(images: Iterable[str], stacks: list[list[Example]]) -> list[str]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from uuid import UUID, uuid4
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from ..backend.geometry.outlines import lay_on
 from ..backend.geometry.template import Template
 from ..backend.models.picture import Picture
 from ..backend.types import Array, Floats, Progress
+from ..io.scan import Slices
 from .fit import Fit
 from .inputs import MOST_LANDMARKS, Spacing, as_image, as_landmarks, as_spacing
 from .model import Model
@@ -24,11 +26,11 @@ from .threads import serial_blas
 Frames = Callable[[int], Array]
 
 
-class _Keys(NamedTuple):
-    """The physical landmarks of the frames that show the structure. NaN is missing."""
+@dataclass(frozen=True, eq=False)
+class TrackedFit(Fit):
+    """Its landmarks mark the same tissue as those of all fits with the same `track`."""
 
-    template: Template
-    landmarks: dict[int, Floats]
+    track: UUID | None = field(default=None, repr=False)
 
 
 def track(
@@ -89,26 +91,44 @@ def track(
 
     with serial_blas():
         if model:
-            keys = _model_keys(model, frame, drawn, landmarks, known)
-            mesh = model.engine.mesh
-            shapes = [complete(points, mesh.landmarks) for points in keys.landmarks.values()]
+            mesh, keys = model.engine.mesh, _model_keys(model, frame, drawn, landmarks, known)
         else:
-            keys = _own_keys(drawn, landmarks, template, pixel)
-            shapes = list(complete_all(np.array([*keys.landmarks.values()])))
-            mesh = build_mesh(keys.template, np.array(shapes))
-        for index, shape in zip(keys.landmarks, shapes):
-            if Picture(frame(index), pixel, shape).share_in_view(shape) < 0.5:
-                raise InputError(f"Frame {index} has most of its landmarks outside the image.")
+            template, keys = _own_keys(drawn, landmarks, template, pixel)
+            mesh = build_mesh(template, complete_all(np.array([*keys.values()])))
         tracker = Tracker(mesh, pixel, model.engine if model else None)
-        starts = dict(zip(keys.landmarks, shapes))
-        found = fill(tracker, frame, count, starts, drawn, cyclic, progress or (lambda *_: None))
+        film = Slices(frame, range(count))
+        return carry(tracker, film, keys, masks.keys(), cyclic, known is not None, progress)
 
-    absent = {index: _absent(keys.template, points) for index, points in keys.landmarks.items()}
-    for index in masks.keys() - drawn.keys():
-        absent[index] = frozenset(region.label for region in keys.template.regions)
-    size = None if known is None else (float(known[0]), float(known[1]))
+
+def carry(
+    tracker: Tracker,
+    frames: Sequence[Array],
+    keys: Mapping[int, Floats],
+    masked: Collection[int],
+    cyclic: bool,
+    calibrated: bool,
+    progress: Progress | None,
+) -> list[Fit]:
+    """`track` on a given mesh. `keys` are physical landmarks, NaN where they are missing.
+
+    The `masked` frames came as masks. One that has no key was blank.
+    """
+    mesh, pixel, count = tracker.mesh, tracker.pixel, len(frames)
+    starts = {index: complete(points, mesh.landmarks) for index, points in keys.items()}
+    for index, points in starts.items():
+        picture = Picture(frames[index], pixel, points)
+        if picture.share_in_view(points) < 0.5:
+            raise InputError(f"Frame {index} has most of its landmarks outside the image.")
+        if picture.is_blank:
+            raise InputError(f"Frame {index} is constant or NaN all around its outline.")
+    found = fill(tracker, frames, starts, masked, cyclic, progress or (lambda *_: None))
+
+    absent = dict.fromkeys(masked, frozenset(region.label for region in mesh.template.regions))
+    absent |= {index: _absent(mesh.template, points) for index, points in keys.items()}
+    size = (float(pixel[0]), float(pixel[1])) if calibrated else None
+    shape, run = (int(picture.shape[0]), int(picture.shape[1])), uuid4()
     return [
-        Fit(vertices / pixel, quality, (rows, columns), size, mesh, absent=absent[nearest])
+        TrackedFit(vertices / pixel, quality, shape, size, mesh, absent=absent[nearest], track=run)
         for (vertices, quality), nearest in zip(found, _nearest([*absent], count, cyclic))
     ]
 
@@ -143,17 +163,17 @@ def _own_keys(
     landmarks: Mapping[int, Floats],
     template: Template | None,
     pixel: Floats,
-) -> _Keys:
+) -> tuple[Template, dict[int, Floats]]:
     if masks:
         from ..backend.geometry.correspondence import outline_masks  # Slow to import.
 
         names = [f"Frame {index}" for index in masks]
         template, points = outline_masks([*masks.values()], np.tile(pixel, (len(masks), 1)), names)
-        return _Keys(template, dict(zip(masks, points * pixel)))
+        return template, dict(zip(masks, points * pixel))
     template = template or Template(len(next(iter(landmarks.values()))))
     if template.count > MOST_LANDMARKS:
         raise InputError(f"There are {template.count} landmarks. The limit is {MOST_LANDMARKS}.")
-    return _Keys(template, _checked(landmarks, template, pixel))
+    return template, _checked(landmarks, template, pixel)
 
 
 def _checked(given: Mapping[int, Floats], template: Template, pixel: Floats) -> dict[int, Floats]:
@@ -166,7 +186,7 @@ def _model_keys(
     masks: Mapping[int, Array],
     landmarks: Mapping[int, Floats],
     spacing: Floats | None,
-) -> _Keys:
+) -> dict[int, Floats]:
     template, pixel = model.template, np.ones(2) if spacing is None else spacing
     keys = _checked(landmarks, template, pixel)
     for index, mask in masks.items():
@@ -181,7 +201,7 @@ def _model_keys(
         if fitted.status not in ("ok", "doubtful"):
             raise InputError("The model doesn't find the structure in frame 0. Outline a frame.")
         keys[0] = fitted.landmarks * pixel
-    return _Keys(template, keys)
+    return keys
 
 
 def _in_labels_of(template: Template, mask: Array) -> Array:

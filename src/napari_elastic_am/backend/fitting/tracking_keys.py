@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from ..geometry.outlines import slide_towards
@@ -13,8 +13,7 @@ from .tracking import Tracked, Tracker
 
 def fill(
     tracker: Tracker,
-    frames: Callable[[int], Array],
-    count: int,
+    frames: Sequence[Array],
     keys: Mapping[int, Floats],
     loose: Collection[int],
     cyclic: bool,
@@ -26,7 +25,7 @@ def fill(
     last key is followed by its first. The landmarks of a `loose` key, traced from a mask, mark no
     tissue: they slide along its outlines to where the track from the key before arrives.
     """
-    order = sorted(keys)
+    order, count = sorted(keys), len(frames)
     gaps = list(pairwise([*order, order[0] + count] if cyclic else order))
     total = sum(2 * (end - begin - 1) for begin, end in gaps)
     total += 0 if cyclic else order[0] + count - 1 - order[-1]
@@ -35,8 +34,8 @@ def fill(
 
     def follow(key: int, indices: range) -> Iterator[Tracked]:
         nonlocal done
-        later = (frames(index % count) for index in indices)
-        tracks = tracker.follow(frames(key % count), found[key % count].vertices, later)
+        later = (frames[index % count] for index in indices)
+        tracks = tracker.follow(frames[key % count], found[key % count].vertices, later)
         for index, tracked in zip(indices, tracks):
             done += index % count not in keys
             report(done, total)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from qtpy.QtCore import QPoint, Qt, QTimer
+from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from napari_elastic_am.widgets.demo import PLUGIN
@@ -21,13 +22,22 @@ class User:
     def settle(self):
         widget = self.widget
         self.qtbot.waitUntil(
-            lambda: widget.workspace.activity is None and widget.painter.is_idle,
+            lambda: (
+                widget.workspace.activity is None
+                and widget.painter.is_idle
+                and not widget.track.is_waiting
+            ),
             timeout=PATIENCE_MS,
         )
 
     def click(self, control):
         assert control.isEnabled()
         assert control.isVisible()
+        if isinstance(control, QAction):
+            menu = control.parent()
+            self.click(menu.parent())
+            self.qtbot.mouseClick(menu, LEFT, pos=menu.actionGeometry(control).center())
+            return
         self.qtbot.mouseClick(control, LEFT, pos=QPoint(8, control.height() // 2))
 
     def press(self, *controls):
@@ -54,6 +64,16 @@ class User:
         self.settle()
         QTimer.singleShot(0, answer)
         self.press(control)
+
+    def choose(self, box, start):
+        """Pick the entry of a list that starts with some text."""
+        self.settle()
+        assert box.isEnabled()
+        assert box.isVisible()
+        box.setCurrentIndex(position := box.findText(start, Qt.MatchFlag.MatchStartsWith))
+        assert position >= 0
+        box.activated.emit(position)
+        self.settle()
 
     def click_canvas(self, position):
         canvas, camera = self.viewer.window._qt_viewer.canvas.native, self.viewer.scene.camera

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from ..backend.errors import InputError
 from .images import image_stem
 
-MASK_ENDING = re.compile(r"[-_. ](seg|segmentation|mask|gt|labels?)$", re.IGNORECASE)
+MASK_ENDING = re.compile(r"(?i)(^|[-_. /])(d?seg|segmentation|mask|gt|labels?)$")
+BIDS_DERIVED = re.compile(r"(?i)_(desc|label|seg)-[^_/]+")
+BIDS_MODALITY = re.compile(r"(?i)((?:^|/)sub-[^/]+)_[^-_/]+$")
 
 
 class ImageIndex:
@@ -18,7 +20,11 @@ class ImageIndex:
         self._names = set(names)
         self._by_path: dict[str, list[str]] = defaultdict(list)
         self._by_tail: dict[str, list[str]] = defaultdict(list)
+        self._by_subject: dict[str, list[str]] = defaultdict(list)
         for name in sorted(self._names):
+            stem = _key(image_stem(name))
+            for key in {stem.rpartition("/")[0], BIDS_MODALITY.sub(r"\1", stem)}:
+                self._by_subject[key].append(name)
             for key in (_key(name), _key(image_stem(name))):
                 self._by_path[key].append(name)
                 for tail in _tails(key):
@@ -31,16 +37,25 @@ class ImageIndex:
         return self._find(specimen, [specimen, image_stem(specimen)])
 
     def for_mask(self, mask: str) -> str | None:
-        """The image of a mask file, whose own suffix says nothing about the image's."""
-        stem = image_stem(mask)
-        return self._find(mask, [stem, MASK_ENDING.sub("", stem)])
+        """The image of a mask file, whose own suffix says nothing about the image's.
 
-    def _find(self, name: str, spellings: list[str]) -> str | None:
+        A mask may be named after its image's folder, or as BIDS has it, without the modality.
+        """
+        stem = image_stem(mask)
+        bare = MASK_ENDING.sub("", stem)
+        subject = _key(BIDS_DERIVED.sub("", bare))
+        keys = [subject, *_tails(subject)] if bare != stem else []
+        return self._find(mask, [stem, bare, subject], map(self._by_subject.get, keys))
+
+    def _find(
+        self, name: str, spellings: list[str], others: Iterable[list[str] | None] = ()
+    ) -> str | None:
         keys = [_key(spelling) for spelling in spellings]
         attempts = [
             *(self._by_path.get(key) for key in keys),
             *(self._by_tail.get(key) for key in keys),
             *(self._by_path.get(tail) for key in keys for tail in _tails(key)),
+            *others,
         ]
         images = next(filter(None, attempts), [None])
         if len(images) > 1:

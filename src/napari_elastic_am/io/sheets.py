@@ -96,6 +96,7 @@ class Grid:
     path: Path
     separator: str
     content: str | list[list[str]]
+    first_line: int = 1
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line number and cells of each row that is not empty."""
@@ -105,7 +106,7 @@ class Grid:
             reader = csv.reader(stream, delimiter=self.separator, skipinitialspace=True)
             rows = ((reader.line_num, row) for row in reader)
         else:
-            rows = enumerate(self.content, start=1)
+            rows = enumerate(self.content, start=self.first_line)
         with reading(self.path):
             for line, row in rows:
                 if any(cells := [cell.strip() for cell in row]):

@@ -164,7 +164,7 @@ class Section(_View):
     def __init__(self, base: Turned, adjust: Midplane = UNADJUSTED) -> None:
         super().__init__(base)
         self.adjust = adjust
-        self._found: Midplane | None = None
+        self.found: Midplane | None = None
         self._voxel = voxel_size(base.affine)
         pixel = float(self._voxel.min()) / 2
         self.spacing = pixel, pixel
@@ -175,19 +175,19 @@ class Section(_View):
     def midplane(self) -> Midplane:
         """The plane that is cut, with the adjustment."""
         with self._lock:
-            if self._found is None:
+            if self.found is None:
                 volume = self._frame(0)
                 try:
                     grey = volume if volume.ndim == 3 else volume[..., :3].mean(axis=-1)
-                    self._found = find_midplane(grey, self._voxel)
+                    self.found = find_midplane(grey, self._voxel)
                 except InputError as error:
                     raise InputError(f"{self.path} has no mid-sagittal plane: {error}") from None
-            return self._found + self.adjust
+            return self.found + self.adjust
 
     def adjusted(self, adjust: Midplane) -> "Section":
         """The same head with another adjustment, which is not read or searched again."""
         section = Section(self.base, adjust)
-        section._found, section._held = self._found, dict(self._held)
+        section.found, section._held = self.found, dict(self._held)
         return section
 
     @property

@@ -1,5 +1,6 @@
 """Where a layer's array lies in the world, and which of its slices is on show."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from napari.layers import Image, Layer
 
 from ..backend.types import Floats
 from ..workflows.stack import Stack
+from ..workflows.viewing import Origin, origin_of
 
 PLACEMENT = ("scale", "translate", "rotate", "shear", "affine", "units")
 
@@ -44,7 +46,21 @@ def stack_of(viewer: ViewerModel, image: Image) -> Stack:
     if unit != "px":
         spacing = float(np.linalg.norm(steps[:, 0])), float(np.linalg.norm(steps[:, 1]))
     key = image.unique_id, id(data), plane
-    return Stack(key, image.name, data, tuple(data.shape[: image.ndim]), plane, spacing, unit)
+    stack = Stack(key, image.name, data, tuple(data.shape[: image.ndim]), plane, spacing, unit)
+    if source := file_of(image, stack):
+        origin, across = source
+        view, turn = origin.view(across)
+        return replace(stack, view=view, turn=turn)
+    return stack
+
+
+def file_of(image: Image, stack: Stack) -> tuple[Origin, int] | None:
+    """Where the plugin's reader got a layer, and the spatial axis that the slices lie across."""
+    origin = origin_of(image.metadata)
+    others = {0, 1, 2} - {axis + 3 - image.ndim for axis in stack.plane}
+    if origin and (1, *stack.shape)[-3:] == origin.shape and len(others) == 1:
+        return origin, others.pop()
+    return None
 
 
 def is_stack_of(stack: Stack, layer: Layer) -> bool:

@@ -18,6 +18,7 @@ from .annotations import ANNOTATION_TYPES
 from .frames import PLACEMENT, follow, is_stack_of, stack_of, to_data, to_viewer
 from .mesh import Mesh
 from .results import RESULT_LAYERS, ResultLayer
+from .subject import SubjectLayers
 
 _scenes: weakref.WeakKeyDictionary[ViewerModel, Scene] = weakref.WeakKeyDictionary()
 
@@ -45,6 +46,7 @@ class Scene:
         self.annotations: Layer | None = None
         self.mesh = Mesh(viewer)
         self.views: list[ResultLayer] = []
+        self.subject = SubjectLayers(self)
         self._mesh_state: object = None
         viewer.layers.events.inserted.connect(self._choose_defaults)
         viewer.layers.events.removed.connect(self._on_removed)
@@ -84,7 +86,7 @@ class Scene:
         """Tell the workspace which slice of which stack is on show."""
         stack, index = None, None
         if self.image is not None:
-            stack = stack_of(self.viewer, self.image)
+            stack = self.subject.stack_on(self.image) or stack_of(self.viewer, self.image)
             index = stack.index_at(to_data(self.viewer, self.image, self.viewer.dims.point))
             index = index if stack.holds(index) else None
         self.workspace.show(stack, index)
@@ -128,11 +130,16 @@ class Scene:
     @property
     def possible_views(self) -> list[str]:
         """The kinds of result layer that the model has something to show in."""
-        if self.workspace.study is None:
+        if (template := self.workspace.template) is None:
             return []
-        template = self.workspace.study.model.template
         contents = {"Labels": template.regions, "Shapes": template.chains, "Points": True}
         return [kind for kind, content in contents.items() if content]
+
+    def want_results(self) -> None:
+        """Bring back the mesh and the result layers, if there are none."""
+        self.mesh.wanted = True
+        if not self.current_views:
+            self.add_usual_views()
 
     def add_usual_views(self) -> None:
         """The first kind that is possible, and the kind that the user annotates in."""
@@ -141,9 +148,9 @@ class Scene:
                 self.add_view(kind)
 
     def add_view(self, kind: str) -> None:
-        study, segmentation = self.workspace.study, self.workspace.segmentation
-        if study and segmentation and self.image is not None:
-            label = min((region.label for region in study.model.template.regions), default=1)
+        template, segmentation = self.workspace.template, self.workspace.segmentation
+        if template and segmentation and self.image is not None:
+            label = min((region.label for region in template.regions), default=1)
             view = RESULT_LAYERS[kind](segmentation, self.image, label)
             self.views.append(view)
             # Painting announces itself, but undoing it only redraws.
@@ -160,14 +167,16 @@ class Scene:
         if state == self._mesh_state and vertices is None:
             return
         self._mesh_state = state
-        if not (result and result.fit and space.stack) or result.fit.status == "failed":
+        if not (result and result.fit and space.stack) or result.fit.status in ("failed", "absent"):
             self.mesh.clear()
             return
         assert space.index is not None
         fit = result.fit
         positions = space.stack.embed(space.index, fit.vertices if vertices is None else vertices)
-        strain = fit.strain if space.show_strain else None
-        self.mesh.draw(self.image, positions, fit.simplices, result.status, strain)
+        absent = np.flatnonzero(np.isnan(fit.landmarks[:, 0]))
+        shown = ~np.isin(fit.simplices, absent).any(axis=1)
+        strain = fit.strain[shown] if space.show_strain else None
+        self.mesh.draw(self.image, positions, fit.simplices[shown], result.status, strain)
 
     def _announce(self) -> None:
         self.changed.emit()
@@ -182,10 +191,12 @@ class Scene:
 
     def _on_study(self) -> None:
         """The results of another structure stay in the viewer, as ordinary layers."""
-        self.views.clear()
+        kept = self.workspace.segmentations.values()
+        self.views[:] = [view for view in self.views if view.segmentation in kept]
 
     def _on_removed(self, event: Any) -> None:
         layer = event.value
+        self.subject.on_removed(layer)
         if layer is self.mesh.layer:
             self.mesh.layer, self.mesh.wanted = None, False
         for view in [view for view in self.views if layer is view.layer or layer is view.image]:
@@ -193,6 +204,9 @@ class Scene:
             self.views.remove(view)
         if self.workspace.study:
             self.workspace.study.forget(lambda stack: is_stack_of(stack, layer))
+        for key, segmentation in list(self.workspace.tracked.items()):
+            if is_stack_of(segmentation.stack, layer):
+                del self.workspace.tracked[key]
         if layer is self.image:
             self.image = None
             self.workspace.show(None, None)

@@ -1,19 +1,28 @@
 """What the Segment widget's buttons do."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from pathlib import Path
 
+from qtpy.QtWidgets import QWidget
+
 from ..backend.errors import InputError
-from ..backend.types import Floats
+from ..backend.types import Floats, Progress
 from ..layers.annotations import reader
 from ..layers.scene import Scene
+from ..workflows.cohort.evaluation import evaluate_examples
+from ..workflows.cohort.subjects import subject_of
+from ..workflows.evaluation.report import plots
 from ..workflows.model import Model, load_model
 from ..workflows.segmentation import Result, Segmentation
+from ..workflows.slice_fitting import fit_slice, fit_slices
 from ..workflows.stack import Index
-from ..workflows.study import Example, Study, fit_slice, fit_slices, train_on
+from ..workflows.study import Example, Study, train_on
 from ..workflows.workspace import Notice
+from .evaluation import EvaluationWindow, start_evaluation
 from .jobs import Job, Runner
 from .painter import Painter
+from .study.actions import StudyActions
 
 
 class Actions:
@@ -21,30 +30,32 @@ class Actions:
         self._scene, self._space = scene, scene.workspace
         self._runner, self._painter = runner, painter
         self._space.events.segmentation.connect(self._on_other_stack)
-        self._fitting = False
+        self._fitting: Callable[[Job], object] | None = None
+        self.study = StudyActions(scene, runner)
 
     def train(self, then: Callable[[], object] | None = None) -> None:
-        """Train on the chosen layers, and on any slices that were added to their study."""
+        """Train on the annotations, and on any slices that were added to their study."""
         scene, space = self._scene, self._space
         scene.locate()
         scene.collect()
-        stack, layer, source, method = space.stack, scene.annotations, self._source, space.method
-        if stack is None or layer is None:
-            raise InputError("Choose an image and a layer with annotations.")
-        read, name = reader(scene.viewer, layer, scene.image, stack, space.points_are), layer.name
-        additions = space.study.additions if space.study and space.study.source == source else []
+        gather, source = self._examples(), self._source
+        additions = space.study.additions if space.study else []
+        if space.subject:
+            additions = [each for each in additions if subject_of(each.stack)]
+        elif space.study and space.study.source != source:
+            additions = []
+        self._train(gather, additions, source, then)
 
-        def work(job: Job) -> None:
-            examples = [Example(stack, *found) for found in sorted(read(job.progress).items())]
-            if not examples:
-                raise InputError(f"{name} is empty. Outline the structure on at least one slice.")
-            job.progress(0, 0)
-            model = train_on(examples + additions, method, job.progress)
-            job.then(self._adopt, model, source, examples)
-            if then:
-                job.then(then)
-
-        self._start("Training", work)
+    def retrain(self) -> None:
+        """Train the current model again, whatever image is on show."""
+        study = self._space.study
+        if study is None or not study.examples:
+            return
+        if study.source == self._source:
+            self.train()
+            return
+        self._scene.collect()
+        self._train(lambda _: study.examples, study.additions, study.source)
 
     def add_to_training(self) -> None:
         """Add the current slice as it stands, and retrain."""
@@ -55,19 +66,33 @@ class Actions:
             return
         study.check_addition(segmentation[index], segmentation.stack.describe(index))
         segmentation.add_to_training(index)
-        if study.source == self._source:
-            self.train()
+        self.retrain()
+
+    def evaluate(self, parent: QWidget) -> None:
+        """Cross-validate by subject in a study, and by slice on one image."""
+        self._scene.locate()
+        space = self._space
+        if not space.subject:
+            start_evaluation(self._scene, self._runner, parent)
             return
-        self._scene.collect()
-        examples, method = study.examples + study.additions, space.method
+        gather, method, search, blanks = self._examples(), space.method, space.search, space.blanks
 
         def work(job: Job) -> None:
-            model = train_on(examples, method, job.progress)
-            job.then(self._adopt, model, study.source, study.examples)
+            found = evaluate_examples(
+                gather(job.progress),
+                method=method,
+                search=search,
+                blanks=blanks,
+                progress=job.progress,
+            )
+            pictures = plots(found)
+            job.then(lambda: EvaluationWindow(found, pictures, parent).show())
 
-        self._start("Training", work)
+        self._start("Evaluating", work)
 
     def fit_slice(self, near: tuple[float, float] | None = None) -> None:
+        if self.study.follow_plane(then=self.fit_slice):
+            return
         model, segmentation = self._prepare_fit()
         index, search, stack = self._space.index, self._space.search, segmentation.stack
         if index is None:
@@ -86,15 +111,14 @@ class Actions:
         self._start("Fitting", work, fitting=True)
 
     def fit_all(self) -> None:
+        if self.study.follow_plane(then=self.fit_all):
+            return
         model, segmentation = self._prepare_fit()
-        stack, search = segmentation.stack, self._space.search
-        results = {index: segmentation[index] for index in stack.indices}
-        clicks = {index: result.near for index, result in results.items() if not result.is_users}
+        stack, search, earlier = segmentation.stack, self._space.search, dict(segmentation.results)
 
         def work(job: Job) -> None:
-            for done, fitted in enumerate(fit_slices(model, stack, clicks, search), 1):
+            for fitted in fit_slices(model, stack, earlier, search, job.progress):
                 job.then(self._record, segmentation, *fitted)
-                job.progress(done, len(clicks))
 
         self._start("Fitting", work, fitting=True)
 
@@ -128,22 +152,63 @@ class Actions:
 
     @property
     def _source(self) -> Hashable:
+        if self._space.subject:
+            return self._space.cohort
         stack, layer = self._space.stack, self._scene.annotations
         return stack and layer and (stack.key, layer.unique_id, self._space.points_are)
 
+    def _examples(self) -> Callable[[Progress], list[Example]]:
+        """Take what is needed from the layers now, and give a function for any thread."""
+        scene, space = self._scene, self._space
+        stack, layer, cohort, plane = space.stack, scene.annotations, space.cohort, space.plane
+        if cohort and space.subject:
+            scene.subject.keep()
+            return partial(cohort.examples, plane)
+        if stack is None or layer is None:
+            raise InputError("Choose an image and a layer with annotations.")
+        read, name = reader(scene.viewer, layer, scene.image, stack, space.points_are), layer.name
+
+        def gather(progress: Progress) -> list[Example]:
+            if not (found := read(progress)):
+                raise InputError(f"{name} is empty. Outline the structure on at least one slice.")
+            return [Example(stack, *each) for each in sorted(found.items())]
+
+        return gather
+
+    def _train(
+        self,
+        gather: Callable[[Progress], list[Example]],
+        additions: list[Example],
+        source: Hashable,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        method, blanks, plane = self._space.method, self._space.blanks, self._space.plane
+
+        def work(job: Job) -> None:
+            examples = gather(job.progress)
+            job.progress(0, 0)
+            model = train_on(
+                examples, method, job.progress, additions=additions, blanks=blanks, plane=plane
+            )
+            job.then(self._adopt, model, source, examples)
+            if then:
+                job.then(then)
+
+        self._start("Training", work)
+
     def _start(self, title: str, work: Callable[[Job], object], fitting: bool = False) -> None:
-        self._fitting = fitting
+        self._fitting = work if fitting else None
         self._runner.start(title, work)
 
     def _on_other_stack(self) -> None:
-        if self._fitting and self._space.activity:
+        if self._fitting and self._runner.work is self._fitting:
             self._runner.cancel()
             self._space.notice = Notice("Fitting stopped, as its image is no longer on show.")
 
     def _adopt(self, model: Model, source: Hashable, examples: list[Example]) -> None:
         study = self._space.study
         if study and study.source == source:
-            study.model, study.examples = model, examples
+            study.model, study.examples, self._space.plane = model, examples, model.plane
             self._space.notice = Notice("Retrained. Press Fit all to refit with the new model.")
         else:
             self._begin(Study(model, source, examples))
@@ -151,6 +216,7 @@ class Actions:
     def _begin(self, study: Study) -> None:
         self._scene.flush()
         self._space.begin(study)
+        self._space.plane = study.model.plane or self._space.plane
 
     def _prepare_fit(self) -> tuple[Model, Segmentation]:
         scene, space = self._scene, self._space
@@ -158,9 +224,7 @@ class Actions:
         if space.study is None or space.segmentation is None:
             raise InputError("Choose an image, and train or load a model.")
         scene.collect(space.selection)
-        scene.mesh.wanted = True
-        if not scene.current_views:
-            scene.add_usual_views()
+        scene.want_results()
         return space.study.model, space.segmentation
 
     def _record(self, segmentation: Segmentation, index: Index, result: Result) -> None:

@@ -4,7 +4,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from napari.layers import Layer
-from qtpy.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QWidget
+from qtpy.QtCore import Qt
+from qtpy.QtGui import QAction
+from qtpy.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QMessageBox,
+    QPushButton,
+    QWidget,
+)
 
 
 def button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
@@ -14,11 +26,46 @@ def button(text: str, tip: str, action: Callable[[], object]) -> QPushButton:
     return control
 
 
+class MenuButton(QPushButton):
+    """A button that folds several entries away."""
+
+    def __init__(self, text: str, tip: str) -> None:
+        super().__init__(f"{text} ▾")
+        self.setToolTip(tip)
+        self.entries = QMenu(self)
+        self.entries.setToolTipsVisible(True)
+        self.clicked.connect(lambda: self.entries.popup(self.mapToGlobal(self.rect().bottomLeft())))
+
+    def add(self, text: str, tip: str, action: Callable[[], object] | None = None) -> QAction:
+        """An entry with no action is one to tick."""
+        entry = QAction(text, self.entries)
+        entry.setToolTip(tip)
+        entry.setCheckable(action is None)
+        if action:
+            entry.triggered.connect(lambda: action())
+        self.entries.addAction(entry)
+        return entry
+
+
+def plain_label(text: str = "") -> QLabel:
+    """A label that wraps, and shows layers' and files' names as they are."""
+    label = QLabel(text)
+    label.setTextFormat(Qt.TextFormat.PlainText)
+    label.setWordWrap(True)
+    return label
+
+
 def row(*widgets: QWidget) -> QHBoxLayout:
     layout = QHBoxLayout()
     for widget in widgets:
         layout.addWidget(widget)
     return layout
+
+
+def show_row(form: QFormLayout, field: QWidget, is_shown: bool) -> None:
+    for widget in field, form.labelForField(field):
+        if widget:
+            widget.setVisible(is_shown)
 
 
 def choice(tip: str, items: Sequence[str] = ()) -> QComboBox:
@@ -51,3 +98,18 @@ def ask_path(parent: QWidget, title: str, kind: str, suffix: str, *, save: bool)
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return path
+
+
+def ask_folder(parent: QWidget, title: str) -> Path | None:
+    chosen = QFileDialog.getExistingDirectory(parent, title)
+    return Path(chosen) if chosen else None
+
+
+def confirm(parent: QWidget, title: str, question: str) -> bool:
+    buttons = QMessageBox.StandardButton
+    box = QMessageBox(QMessageBox.Icon.Question, title, question, buttons.Yes | buttons.No, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(buttons.No)
+    is_confirmed = box.exec() == buttons.Yes
+    box.deleteLater()
+    return is_confirmed

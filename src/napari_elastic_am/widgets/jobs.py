@@ -42,6 +42,7 @@ class Runner(QObject):
         super().__init__(parent)
         self._workspace = workspace
         self._jobs: list[Job] = []
+        self._work: Callable[[Job], object] | None = None
         self._timer = QTimer(self)
         self._timer.setInterval(25)
         self._timer.timeout.connect(self._poll)
@@ -50,9 +51,14 @@ class Runner(QObject):
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self.cancel)
 
+    @property
+    def work(self) -> Callable[[Job], object] | None:
+        """What is running."""
+        return self._work if self._jobs else None
+
     def start(self, title: str, work: Callable[[Job], object]) -> None:
         self.cancel()
-        job = Job(title)
+        job, self._work = Job(title), work
         self._jobs.append(job)
         self._workspace.notice, self._workspace.activity = None, job.activity
         threading.Thread(target=self._run, args=(job, work), name="elastic-am").start()

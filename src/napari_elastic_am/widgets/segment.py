@@ -5,11 +5,11 @@ from functools import partial
 
 from napari.layers import Points
 from napari.viewer import Viewer
-from qtpy.QtCore import QEvent, QSize, Qt
+from qtpy.QtCore import QEvent, QSize
+from qtpy.QtGui import QAction
 from qtpy.QtWidgets import (
     QCheckBox,
     QFormLayout,
-    QLabel,
     QProgressBar,
     QPushButton,
     QScrollArea,
@@ -22,15 +22,21 @@ from ..layers.scene import scene_of
 from ..workflows.drawings import PointsAre
 from ..workflows.stack import Index
 from .actions import Actions
-from .controls import ask_path, button, choice, list_layers, row
-from .evaluation import start_evaluation
+from .controls import MenuButton, ask_path, button, choice, list_layers, plain_label, row, show_row
 from .guidance import model_summary, next_step, results_summary
 from .jobs import Runner
 from .options import Options
 from .painter import Painter
 from .picker import Picker
+from .study.bar import StudyBar
 from .table import ResultsTable
+from .track_button import TrackButton
 
+BLANKS = {
+    "auto": "Decide for each stack",
+    "absent": "Lack the structure",
+    "unannotated": "Are not annotated",
+}
 BANNER = "padding: 6px; border-radius: 3px; background: rgba({}, 60);"
 
 
@@ -68,11 +74,12 @@ class SegmentWidget(QScrollArea):
         # Closing a dock sends no close event: napari just takes the widget out of it.
         if event and event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self.runner.cancel()
+            self.track.stop()
             self._picker.set_active(False)
         super().changeEvent(event)
 
     def _add_status(self) -> None:
-        self.hint, self.notice = _text(), _text()
+        self.hint, self.notice = plain_label(), plain_label()
         self.hint.setStyleSheet(BANNER.format("60, 140, 255"))
         self.hint.setMinimumHeight(48)
         self.progress = QProgressBar()
@@ -95,25 +102,35 @@ class SegmentWidget(QScrollArea):
         )
         self.points_are.setCurrentText(self.workspace.points_are.value)
         self.points_are.currentTextChanged.connect(lambda t: self._set("points_are", PointsAre(t)))
-        self._points_label = QLabel("Points are")
-        form = QFormLayout()
-        form.addRow("Image", self.image)
+        self.study = StudyBar(self.do.study, self._act, self)
+        self._form = form = QFormLayout()
+        form.addRow("Image", images := row(self.image, self.study.open))
+        images.setStretch(0, 1)
+        self.study.add_to(form)
         form.addRow("Annotations", self.annotations)
-        form.addRow(self._points_label, self.points_are)
+        form.addRow("Points are", self.points_are)
         self._layout.addLayout(form)
 
     def _add_training(self) -> None:
-        self.model = _text()
-        self.train = self._button("Train", "Learn from the annotated slices.", self.do.train)
+        self.model = plain_label()
+        self.train = self._button("Train", "Learn from the annotated slices.", self._train)
         self.load = self._button("Load model…", "Use a model from a file.", self._load)
         self.save = self._button("Save model…", "Write the model to a file.", self._save)
         self.evaluate = self._button(
             "Evaluate",
-            "Measure how well each annotated slice is fitted by a model of the others.",
-            partial(start_evaluation, self.scene, self.runner, self),
+            "Measure how well each annotation is fitted by a model of the others.",
+            partial(self.do.evaluate, self),
         )
+        self.blanks = choice(
+            "What a stack's blank slices mean. A change retrains.", [*BLANKS.values()]
+        )
+        self.blanks.setCurrentText(BLANKS[self.workspace.blanks])
+        self.blanks.currentIndexChanged.connect(lambda at: self._act(partial(self._set_blanks, at)))
+        self._blanks_form = QFormLayout()
+        self._blanks_form.addRow("Blank slices", self.blanks)
         self._layout.addLayout(row(self.train, self.evaluate, self.load, self.save))
         self._layout.addWidget(self.model)
+        self._layout.addLayout(self._blanks_form)
 
     def _add_fitting(self) -> None:
         self.fit_slice = self._button("Fit slice", "Find the object here.", self.do.fit_slice)
@@ -126,11 +143,12 @@ class SegmentWidget(QScrollArea):
             lambda: self._picker.set_active(not self.workspace.picking),
         )
         self.pick.setCheckable(True)
-        self._layout.addLayout(row(self.fit_slice, self.fit_all, self.pick))
+        self.track = TrackButton(self.scene, self.runner, self._act)
+        self._layout.addLayout(row(self.fit_slice, self.fit_all, self.pick, self.track))
         self._layout.addLayout(row(self.progress, self.cancel))
 
     def _add_results(self) -> None:
-        self.summary = _text()
+        self.summary = plain_label()
         self.strain = QCheckBox("Colour by strain")
         self.strain.setToolTip("Show how far each triangle is deformed from the mean shape.")
         self.strain.setChecked(self.workspace.show_strain)
@@ -145,33 +163,46 @@ class SegmentWidget(QScrollArea):
         self.revert = self._button(
             "Revert",
             "Discard your corrections on the selected slices, and go back to their fits.",
-            lambda: self.do.revert(self._selected),
+            self._revert,
         )
         self.add = self._button(
             "Add to training", "Retrain with this slice as it now stands.", self.do.add_to_training
         )
+        self.add_layer = MenuButton("Add layer", "Show the results in another kind of layer.")
         self.layers = {
-            kind: self._button(
-                f"+ {kind}",
+            kind: self.add_layer.add(
+                kind,
                 f"Show the results as a {kind} layer, which you can correct and save.",
-                partial(self.scene.add_view, kind),
+                partial(self._act, partial(self.scene.add_view, kind)),
             )
             for kind in RESULT_LAYERS
         }
-        self.export = self._button("Export CSV…", "Write the table to a file.", self._export)
+        self.measure = self._button(
+            "Measure", "Areas, volumes, thickness and strain of the results.", self._measure
+        )
+        self.saving = MenuButton("Save", "Write the results to files.")
+        self.export = self._entry("Table as CSV…", "Write the table above to a file.", self._export)
+        self.save_study = self._entry(
+            "Study's results and outlines…",
+            "Write every subject's masks, tables and outlines into a folder.",
+            self.study.save,
+        )
         heading = row(self.summary, self.strain)
         heading.setStretch(0, 1)
         self._layout.addLayout(heading)
         self._layout.addWidget(self.table, stretch=1)
         self._layout.addLayout(row(self.accept, self.revert, self.add))
-        self._layout.addLayout(row(*self.layers.values(), self.export))
+        self._layout.addLayout(row(self.add_layer, self.measure, self.saving))
 
     def _update(self) -> None:
         scene, space = self.scene, self.workspace
         list_layers(self.image, scene.images, scene.image)
         list_layers(self.annotations, scene.annotation_layers, scene.annotations)
-        for widget in self._points_label, self.points_are:
-            widget.setVisible(isinstance(scene.annotations, Points))
+        show_row(self._form, self.points_are, isinstance(scene.annotations, Points))
+        has_blanks = bool(space.study and space.study.examples and space.study.model.notes)
+        show_row(self._blanks_form, self.blanks, has_blanks or space.blanks != "auto")
+        self.study.refresh()
+        self.track.refresh()
         self.hint.setText(next_step(scene))
         self.model.setText(model_summary(space))
         self.summary.setText(results_summary(space))
@@ -196,25 +227,32 @@ class SegmentWidget(QScrollArea):
         idle, segmentation, result = space.activity is None, space.segmentation, space.result
         selected = [segmentation[index] for index in self._selected] if segmentation else []
         has_results = bool(segmentation and segmentation.results)
-        for control, enabled in {
+        can_fit = idle and space.study and segmentation
+        wanted: dict[QWidget | QAction, object] = {
+            self.blanks: idle,
+            self.measure: idle and has_results,
+            self.add_layer: has_results,
+            self.save_study: idle and space.cohort,
+            self.saving: has_results or space.cohort or scene.annotations is not None,
             self.image: idle,
             self.annotations: idle,
             self.load: idle,
             self.save: space.study,
             self.train: idle and scene.image is not None and scene.annotations is not None,
             self.evaluate: idle and scene.image is not None and scene.annotations is not None,
-            self.fit_slice: idle and segmentation,
-            self.fit_all: idle and segmentation,
-            self.pick: idle and segmentation,
-            self.accept: any(result.status in ("ok", "doubtful") for result in selected),
+            self.fit_slice: can_fit,
+            self.fit_all: can_fit,
+            self.pick: can_fit,
+            self.accept: any(result.can_be_accepted for result in selected),
             self.revert: any(result.is_users for result in selected),
-            self.add: idle and result and result.annotation,
+            self.add: can_fit and result and result.annotation,
             self.export: has_results,
-        }.items():
+        }
+        for control, enabled in wanted.items():
             control.setEnabled(bool(enabled))
-        for kind, control in self.layers.items():
+        for kind, entry in self.layers.items():
             is_missing = kind in scene.possible_views and kind not in scene.current_views
-            control.setEnabled(has_results and is_missing)
+            entry.setEnabled(has_results and is_missing)
 
     @property
     def _selected(self) -> list[Index]:
@@ -222,6 +260,9 @@ class SegmentWidget(QScrollArea):
 
     def _button(self, text: str, tip: str, action: Callable[[], object]) -> QPushButton:
         return button(text, tip, partial(self._act, action))
+
+    def _entry(self, text: str, tip: str, action: Callable[[], object]) -> QAction:
+        return self.saving.add(text, tip, partial(self._act, action))
 
     def _act(self, action: Callable[[], object]) -> None:
         self.workspace.notice = None
@@ -231,6 +272,23 @@ class SegmentWidget(QScrollArea):
 
     def _set(self, name: str, value: object) -> None:
         setattr(self.workspace, name, value)
+
+    def _set_blanks(self, position: int) -> None:
+        self._set("blanks", [*BLANKS][position])
+        self.do.retrain()
+
+    def _train(self) -> None:
+        self.study.after_check(self.do.train)
+
+    def _revert(self) -> None:
+        indices = self._selected
+        self.do.revert(indices)
+        self.track.follow(indices)
+
+    def _measure(self) -> None:
+        from .measurements import show_measurements
+
+        show_measurements(self.scene, self.runner, self)
 
     def _fit_near(self, near: tuple[float, float]) -> None:
         self._act(partial(self.do.fit_slice, near))
@@ -250,11 +308,3 @@ class SegmentWidget(QScrollArea):
     def _export(self) -> None:
         if path := ask_path(self, "Export the table", "Tables", "csv", save=True):
             self.do.export(path)
-
-
-def _text() -> QLabel:
-    """A label that wraps, and shows layers' and files' names as they are."""
-    label = QLabel()
-    label.setTextFormat(Qt.TextFormat.PlainText)
-    label.setWordWrap(True)
-    return label

@@ -10,7 +10,11 @@ from ..workflows.segmentation import Segmentation
 from ..workflows.stack import Index
 
 Role = Qt.ItemDataRole
-TINTS = {"doubtful": QColor(255, 150, 0, 90), "failed": QColor(255, 60, 60, 90)}
+TINTS = {
+    "doubtful": QColor(255, 150, 0, 90),
+    "failed": QColor(255, 60, 60, 90),
+    "absent": QColor(128, 128, 128, 50),
+}
 
 
 class Rows(QAbstractTableModel):
@@ -48,7 +52,8 @@ class Rows(QAbstractTableModel):
         title = self._columns[section].replace("_", " ").capitalize()
         if title.startswith("Area") and self.segmentation:
             is_alone = sum(column.startswith("area") for column in self._columns) == 1
-            return f"{'Area' if is_alone else title}, {self.segmentation.stack.unit}²"
+            unit = f"{self.segmentation.stack.unit}²"
+            return f"Area, {unit}" if is_alone else f"{title}\n{unit}"
         return title
 
     def data(self, cell: QModelIndex, role: int = 0) -> object:
@@ -92,7 +97,7 @@ class ResultsTable(QTableView):
         header, side = self.horizontalHeader(), self.verticalHeader()
         assert header is not None and side is not None
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setMinimumSectionSize(78)
+        header.setMinimumSectionSize(54)
         side.setDefaultSectionSize(22)
         side.hide()
 

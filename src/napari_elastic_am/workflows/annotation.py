@@ -56,33 +56,45 @@ class Painted:
 
 @dataclass(frozen=True, eq=False)
 class Placed:
-    """A template's (p, 2) landmarks on a slice of this shape. NaN is missing."""
+    """A template's (p, 2) landmarks on a slice of this shape. NaN is missing.
+
+    `absent` holds the labels of the regions that the slice lacks.
+    """
 
     template: Template
     landmarks: Floats
     shape: tuple[int, int]
+    absent: frozenset[int] = frozenset()
 
     @property
     def present(self) -> Array:
         return np.isfinite(self.landmarks.sum(axis=1))
 
+    @cached_property
+    def _shown(self) -> Template:
+        return self.template.without(self.absent) if self.absent else self.template
+
+    @property
+    def _is_whole(self) -> bool:
+        return bool(self.present[[i for loop in self._shown.loops for i in loop]].all())
+
     @property
     def mask(self) -> Array:
-        if self.present.all():
-            return rasterise(self.template, self.landmarks, self.shape)
+        if self._is_whole:
+            return rasterise(self._shown, self.landmarks, self.shape)
         return Painted.inside(self.lines, self.shape).mask
 
     @cached_property
     def areas(self) -> dict[int, float]:
         """Each region's area in pixels."""
-        if self.present.all():
-            return region_areas(self.template, self.landmarks)
+        if self._is_whole:
+            return region_areas(self._shown, self.landmarks)
         return Painted(self.mask).areas
 
     @property
     def chains(self) -> list[tuple[int, list[int]]]:
         """The label and the landmarks of each line, passing over those that are missing."""
-        chains = [(region.label, loop) for region in self.template.regions for loop in region.loops]
+        chains = [(region.label, loop) for region in self._shown.regions for loop in region.loops]
         chains += [(0, path) for path in self.template.paths]
         present = self.present
         kept = [(label, [i for i in chain if present[i]]) for label, chain in chains]

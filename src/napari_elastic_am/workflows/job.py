@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import errno
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +16,10 @@ from ..backend.types import Array, Progress
 from ..io.images import Source
 from ..io.scan import Scan, Slices, Spacing
 from ..io.views import Section, open_scan
+from .facing import either_way
 from .fit import Fit
 from .model import Model
-from .results import Record, ResultFolder, write_overlay
+from .results import Record, ResultFolder, record_of, write_overlay
 
 # These concern one image. Any other failure to write, such as a full disk, ends the batch.
 UNUSABLE_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
@@ -116,34 +118,20 @@ class Job:
         return self.model.fit_stack(slices, spacing=spacing, search=search, progress=progress)
 
     def _fit_either_way(self, image: Array, spacing: Spacing) -> Fit:
-        """The heads in the pictures that a model learned from may have faced right."""
-        left, right = (
-            self.model.fit(facing, spacing=spacing, search=self.options.search)
-            for facing in (image, image[:, ::-1])
-        )
-        if left.quality >= right.quality:
-            return left
-        return replace(right, vertices=right.vertices * (1, -1) + (0, image.shape[1] - 1))
+        fit = partial(self.model.fit, spacing=spacing, search=self.options.search)
+        return either_way(lambda facing: fit(facing.image(image)), image.shape[:2])
 
     def _record(self, task: Task, scan: Scan, index: int, fit: Fit) -> Record:
-        position = scan.position(index)
-        midplane = astuple(scan.midplane) if isinstance(scan, Section) else None
-        record = Record(task.specimen, position, fit.status, fit.quality, midplane=midplane)
+        is_found = fit.status in FOUND
+        record = record_of(task.specimen, scan, index, fit.landmarks if is_found else None)
+        spacing = self.options.spacing or record.spacing
+        record = replace(record, status=fit.status, quality=fit.quality, spacing=spacing)
         if fit.status == "failed":
             return replace(record, cause=_cause(scan.read(index)))
-        if fit.status not in FOUND:
-            return record
-        if self.options.overlays:
-            path = self.folder.overlay(task.specimen, task.stem, position)
+        if is_found and self.options.overlays:
+            path = self.folder.overlay(task.specimen, task.stem, record.position)
             write_overlay(path, scan.read(index), fit)
-        landmarks, stored = scan.to_stored(index, fit.landmarks), scan.stored
-        spacing: tuple[float, ...] | None = stored.spacing
-        if landmarks.shape[1] == 3:
-            assert stored.depth and stored.spacing
-            spacing = (stored.depth, *stored.spacing)
-        return replace(
-            record, landmarks=landmarks, areas=fit.areas, spacing=self.options.spacing or spacing
-        )
+        return replace(record, areas=fit.areas)
 
 
 def _cause(image: Array) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -16,8 +16,9 @@ from ..figures.overlay import draw_overlay
 from ..io import landmarks as landmark_table
 from ..io.atomic import PARTIAL
 from ..io.pictures import write_png
-from ..io.scan import Position
+from ..io.scan import Position, Scan
 from ..io.tables import table_writer
+from ..io.views import Section
 
 if TYPE_CHECKING:
     from .fit import Fit
@@ -36,6 +37,23 @@ class Record:
     areas: dict[int, float] = field(default_factory=dict)
     spacing: tuple[float, ...] | None = None
     midplane: tuple[float, ...] | None = None
+
+
+Records = Callable[[], Iterable[Record]]
+
+
+def record_of(specimen: str, scan: Scan, index: int, landmarks: Floats | None = None) -> Record:
+    """Where a slice, and any landmarks on it, lie in the file."""
+    stored = scan.stored
+    spacing: tuple[float, ...] | None = stored.spacing
+    if landmarks is not None:
+        landmarks = scan.to_stored(index, landmarks)
+        if landmarks.shape[1] == 3:
+            assert stored.depth and stored.spacing
+            spacing = (stored.depth, *stored.spacing)
+    midplane = astuple(scan.midplane) if isinstance(scan, Section) else None
+    position = scan.position(index)
+    return Record(specimen, position, landmarks=landmarks, spacing=spacing, midplane=midplane)
 
 
 @cache
@@ -88,39 +106,49 @@ class ResultFolder:
         for path in (*self.root.glob(pattern), *below):
             path.unlink(missing_ok=True)
 
-    def write_tables(self, template: Template, records: Callable[[], Iterable[Record]]) -> None:
-        """Write both tables with the columns that apply. `measurements.csv` appears last."""
-        has_positions = has_spacing = has_z = has_midplanes = False
-        for record in records():
-            has_positions |= record.position != (None, None)
-            has_spacing |= record.spacing is not None
-            has_z |= record.landmarks is not None and record.landmarks.shape[1] == 3
-            has_midplanes |= record.midplane is not None
-        labels = sorted({region.label for region in template.regions})
-        axes = ["slice", "frame"] * has_positions
-        scales = ["pixel_width_mm", "pixel_height_mm"] * has_spacing + ["pixel_depth_mm"] * has_z
-        areas = [*(f"area_{label}" for label in labels), "area_unit"] if labels else []
-        planes = ["plane_offset_mm", "plane_yaw", "plane_roll"] * has_midplanes
-        measures = ["specimen", "status", "quality", *axes, *areas, *planes, "cause"]
-        points = [*landmark_table.COLUMNS, *["z"] * has_z]
+    def write_tables(self, template: Template, records: Records) -> None:
+        """Write both tables. `measurements.csv` appears last, as the sign of a finished batch."""
+        write_landmarks(self.landmarks, records)
+        write_measurements(self.measurements, {r.label for r in template.regions}, records)
 
-        with (
-            table_writer(self.measurements, measures) as write_measures,
-            table_writer(self.landmarks, [*points, *axes, *scales]) as write_landmark,
-        ):
-            for record in records():
-                at = record.position[: len(axes)]
-                sizes: list[object] = [record.areas.get(label) for label in labels]
-                if labels:
-                    sizes.append(("mm2" if record.spacing else "px2") if record.areas else None)
-                plane = _padded([round(value, 2) for value in record.midplane or ()], planes)
-                head = (record.specimen, record.status, round(record.quality, 4))
-                write_measures([*head, *at, *sizes, *plane, record.cause])
-                if record.landmarks is not None:
-                    scale = [f"{size:.7g}" for size in (record.spacing or ())[::-1]]
-                    tail = (*at, *_padded(scale, scales))
-                    for row in landmark_table.landmark_rows(record.specimen, record.landmarks):
-                        write_landmark([*_padded(row, points), *tail])
+
+def write_landmarks(path: Path, records: Records) -> None:
+    """Write a landmark table with the columns that apply."""
+    has_positions = has_spacing = has_z = False
+    for record in records():
+        has_positions |= record.position != (None, None)
+        has_spacing |= record.spacing is not None
+        has_z |= record.landmarks is not None and record.landmarks.shape[1] == 3
+    axes = ["slice", "frame"] * has_positions
+    scales = ["pixel_width_mm", "pixel_height_mm"] * has_spacing + ["pixel_depth_mm"] * has_z
+    points = [*landmark_table.COLUMNS, *["z"] * has_z]
+    with table_writer(path, [*points, *axes, *scales]) as write:
+        for record in records():
+            if record.landmarks is not None:
+                scale = [f"{size:.7g}" for size in (record.spacing or ())[::-1]]
+                tail = (*record.position[: len(axes)], *_padded(scale, scales))
+                for row in landmark_table.landmark_rows(record.specimen, record.landmarks):
+                    write([*_padded(row, points), *tail])
+
+
+def write_measurements(path: Path, labels: Iterable[int], records: Records) -> None:
+    """Write each record's status and areas, with the columns that apply."""
+    has_positions = has_midplanes = False
+    for record in records():
+        has_positions |= record.position != (None, None)
+        has_midplanes |= record.midplane is not None
+    labels, axes = sorted(labels), ["slice", "frame"] * has_positions
+    areas = [*(f"area_{label}" for label in labels), "area_unit"] if labels else []
+    planes = ["plane_offset_mm", "plane_yaw", "plane_roll"] * has_midplanes
+    columns = ["specimen", "status", "quality", *axes, *areas, *planes, "cause"]
+    with table_writer(path, columns) as write:
+        for record in records():
+            sizes: list[object] = [record.areas.get(label) for label in labels]
+            if labels:
+                sizes.append(("mm2" if record.spacing else "px2") if record.areas else None)
+            plane = _padded([round(value, 2) for value in record.midplane or ()], planes)
+            head = (record.specimen, record.status, round(record.quality, 4))
+            write([*head, *record.position[: len(axes)], *sizes, *plane, record.cause])
 
 
 def _padded(cells: Sequence[object], columns: list[str]) -> list[object]:

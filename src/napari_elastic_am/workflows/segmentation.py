@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from math import prod
 from pathlib import Path
+from typing import NamedTuple
 
 from psygnal import Signal
 
@@ -16,9 +17,20 @@ from .fit import Fit
 from .stack import Index, Stack
 
 
+class Course(NamedTuple):
+    """How outlines are tracked. `along` is the place in a slice's index of the axis to follow."""
+
+    along: int = 0
+    cyclic: bool = False
+    uses_model: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
-    """One slice. `near` is the click that chose the object, and `problem` why there is no fit."""
+    """One slice. `near` is the click that chose the object, and `problem` why there is no fit.
+
+    A fit that was tracked here has its `course`.
+    """
 
     shape: tuple[int, int]
     fit: Fit | None = None
@@ -27,6 +39,7 @@ class Result:
     correction: Annotation | None = None
     accepted: bool = False
     in_training: bool = False
+    course: Course | None = None
 
     @property
     def status(self) -> str:
@@ -44,9 +57,13 @@ class Result:
     @cached_property
     def annotation(self) -> Annotation | None:
         """What counts as the slice's result. A doubtful fit does not until it is accepted."""
-        if self.fit and self.status in ("ok", "accepted"):
-            return Placed(self.fit.template, self.fit.landmarks, self.shape)
+        if self.fit and self.status in ("ok", "accepted", "absent"):
+            return Placed(self.fit.template, self.fit.landmarks, self.shape, self.fit.absent)
         return self.correction
+
+    @property
+    def can_be_accepted(self) -> bool:
+        return self.status in ("ok", "doubtful", "absent")
 
     def corrected(self, correction: Annotation) -> Result:
         """Painting that has been undone is no correction."""
@@ -79,7 +96,7 @@ class Segmentation:
         self._update({i: self[i].corrected(c) for i, c in corrections.items()}, origin)
 
     def accept(self, indices: Iterable[Index]) -> None:
-        fitted = [index for index in indices if self[index].status in ("ok", "doubtful")]
+        fitted = [index for index in indices if self[index].can_be_accepted]
         self._update({index: replace(self[index], accepted=True) for index in fitted})
 
     def add_to_training(self, index: Index) -> None:
@@ -87,13 +104,19 @@ class Segmentation:
 
     def revert(self, indices: Iterable[Index]) -> None:
         """Go back to the model's own fits."""
-        kept = {index: self[index] for index in indices if self[index].is_users}
-        self._update({i: Result(r.shape, r.fit, r.near, r.problem) for i, r in kept.items()})
+        undo = partial(replace, correction=None, accepted=False, in_training=False)
+        self._update({index: undo(self[index]) for index in indices if self[index].is_users})
+
+    def drop_fits(self) -> None:
+        """Keep only what the user has vouched for."""
+        fitted = [index for index, result in self.results.items() if not result.is_users]
+        self._update(dict.fromkeys(fitted, Result(self.stack.slice_shape)))
 
     def table(self) -> tuple[list[str], dict[Index, list[object]]]:
         """The column names, and each slice's row. Slices with no result have no area."""
         areas = {i: r.annotation.areas if r.annotation else None for i, r in self.results.items()}
-        labels = sorted({label for found in areas.values() for label in found or ()})
+        lacking = (result.fit.absent for result in self.results.values() if result.fit)
+        labels = sorted({label for found in (*areas.values(), *lacking) for label in found or ()})
         pixel, axes = prod(self.stack.spacing or (1, 1)), self.stack.axes
         columns = ["slice"] if len(axes) == 1 else [f"axis_{axis}" for axis in axes]
         columns += ["status", "quality"]

@@ -1,12 +1,15 @@
 """An array of any dimension, seen as 2D slices."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..backend.types import Array, Floats
+from ..io.orientation import Turn
+from ..io.scan import Slices
+from .facing import Facing
 
 Index = tuple[int, ...]
 """A slice's position along the axes that are not in its plane. Empty for a single image."""
@@ -17,7 +20,8 @@ class Stack:
     """The slices of `data`, which may be lazy, that span the two axes in `plane`.
 
     `shape` leaves out a colour axis. Stacks with the same `key` are the same slices. `unit` is
-    that of `spacing`, and of the lengths that are reported.
+    that of `spacing`, and of the lengths that are reported. `view` names the anatomical plane, if
+    it is known, and `turn` puts the slices the way up and in the order that the commands have them.
     """
 
     key: Hashable
@@ -27,6 +31,8 @@ class Stack:
     plane: tuple[int, int]
     spacing: tuple[float, float] | None = None
     unit: str = "px"
+    view: str | None = None
+    turn: Turn = field(default_factory=Turn)
 
     @property
     def axes(self) -> list[int]:
@@ -40,6 +46,29 @@ class Stack:
     @property
     def indices(self) -> list[Index]:
         return list(np.ndindex(*(self.shape[axis] for axis in self.axes)))
+
+    @property
+    def facing(self) -> Facing:
+        return Facing(self.turn, self.slice_shape)
+
+    @property
+    def volumes(self) -> list[list[Index]]:
+        """The slices of each frame: those along the last of the axes."""
+        if not self.axes:
+            return [[()]]
+        indices, length = self.indices, self.shape[self.axes[-1]]
+        return [self.line(first, -1)[:: self.turn.steps[0]] for first in indices[::length]]
+
+    def line(self, index: Index, along: int) -> list[Index]:
+        """The slices that differ from one only in the number at this place in their index."""
+        along %= len(index)
+        return [
+            (*index[:along], i, *index[along + 1 :]) for i in range(self.shape[self.axes[along]])
+        ]
+
+    def upright(self, indices: Sequence[Index]) -> Sequence[Array]:
+        """Slices as a model sees them, each read when it is asked for."""
+        return Slices(lambda at: self.facing.image(self.image(indices[at])), range(len(indices)))
 
     def holds(self, index: Index) -> bool:
         return all(0 <= i < self.shape[axis] for i, axis in zip(index, self.axes))

@@ -48,19 +48,18 @@ class Origin:
         return open_scan(self.source, self.plane, self.adjust)
 
     def view(self, across: int = 0) -> tuple[str | None, Turn]:
-        """For the slices across one of the three axes: `train`'s plane, and the turn to apply.
-
-        `turn.apply(data, first_axis)` has them first, in the order and way up of the commands.
-        """
-        if self.affine is None:
-            return MID_SAGITTAL if self.is_section else None, Turn()
-        return plane_across(self.affine, self.shape, across), upright(self.affine, across)
-
-    def axis_for(self, plane: str | None) -> int | None:
-        """The axis across which the commands cut for a model. None if that takes a new layer."""
+        """For the slices across one of the three axes: their plane, and what turns them upright."""
         if self.affine is None or self.shape[0] == 1:
-            return 0
-        return None if plane == MID_SAGITTAL else slice_axis(self.affine, self.shape, plane)
+            return MID_SAGITTAL if self.is_section else None, Turn()
+        turn = upright(self.affine, across)
+        axes = (0, 1, 2) if turn.axes[1] < turn.axes[2] else (0, 2, 1)
+        return plane_across(self.affine, self.shape, across), Turn(axes, turn.steps)
+
+    def is_cut_in(self, plane: str, across: int) -> bool:
+        """Whether the slices across this axis are those that the commands cut for a plane."""
+        if self.is_section or self.affine is None or self.shape[0] == 1:
+            return not self.is_section or plane == MID_SAGITTAL
+        return plane != MID_SAGITTAL and slice_axis(self.affine, self.shape, plane) == across
 
 
 def origin_of(metadata: Mapping[str, Any]) -> Origin | None:

@@ -1,11 +1,15 @@
 """The state that a viewer's widgets share."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 from psygnal import SignalGroupDescriptor
 
 from ..backend.fitting.placement import Search
+from ..backend.geometry.template import Template
+from .blanks import Blanks
+from .cohort.subjects import Cohort, Subject, subject_of
 from .drawings import PointsAre
 from .segmentation import Result, Segmentation
 from .stack import Index, Stack
@@ -35,7 +39,12 @@ class Workspace:
     index: Index | None = None
     study: Study | None = None
     segmentation: Segmentation | None = None
+    cohort: Cohort | None = None
+    tracked: dict[Hashable, Segmentation] = field(default_factory=dict)
+    """The results from before there is a model."""
 
+    plane: str | None = None
+    blanks: Blanks = "auto"
     method: str = "eam"
     search: Search = field(default_factory=Search)
     points_are: PointsAre = PointsAre.LANDMARKS
@@ -56,14 +65,41 @@ class Workspace:
     def selection(self) -> list[Index]:
         return [] if self.index is None else [self.index]
 
+    @property
+    def subject(self) -> Subject | None:
+        """The cohort's subject whose stack is on show."""
+        return subject_of(self.stack)
+
+    @property
+    def segmentations(self) -> dict[Hashable, Segmentation]:
+        """The results on each stack, by its key."""
+        return self.study.segmentations if self.study else self.tracked
+
+    @property
+    def template(self) -> Template | None:
+        """The model's, or else that of the tracked outlines."""
+        if self.study:
+            return self.study.model.template
+        results = self.segmentation.results.values() if self.segmentation else ()
+        return next((result.fit.template for result in results if result.fit), None)
+
+    def segmentation_of(self, stack: Stack) -> Segmentation:
+        segmentation = self.segmentations.setdefault(stack.key, Segmentation(stack))
+        segmentation.stack = stack
+        return segmentation
+
     def show(self, stack: Stack | None, index: Index | None) -> None:
         """Turn to a slice, and to the study's results on its stack."""
         segmentation = None
-        if stack and self.study:
-            segmentation = self.study.segmentations.setdefault(stack.key, Segmentation(stack))
-            segmentation.stack = stack
+        if stack and (self.study or stack.key in self.tracked):
+            segmentation = self.segmentation_of(stack)
         self.stack, self.index, self.segmentation = stack, index, segmentation
 
     def begin(self, study: Study) -> None:
+        """Results that no layer could keep go on with the new model, as do tracked ones."""
+        for key, segmentation in self.segmentations.items():
+            if self.study is None or subject_of(segmentation.stack):
+                study.segmentations[key] = segmentation
+        self.tracked.clear()
         self.study = study
         self.show(self.stack, self.index)

@@ -11,6 +11,8 @@ from ..types import Floats
 
 Objective = Callable[[Floats], tuple[float, Floats]]
 MEMORY = 12
+LONGEST_STEP = 5
+"""In first steps. Where an objective hardly curves, a full step would leap to another valley."""
 
 
 def lbfgs(
@@ -32,6 +34,7 @@ def lbfgs(
         point = path[-1]
         free = (np.abs(point) < limits) | (gradient * point > 0)
         direction = -_inverse_hessian_times(gradient * free, history, first_step) * free
+        direction /= max(1, np.abs(direction).max() / (LONGEST_STEP * first_step))
         for length in 0.5 ** np.arange(25):
             trial = np.clip(point + length * direction, -limits, limits)
             trial_value, trial_gradient = objective(trial)

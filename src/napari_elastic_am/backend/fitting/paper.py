@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from ..geometry.mesh import Mesh
 from ..models.channels import View
 from ..models.elastic import ElasticPrior, elastic_energy
 from ..models.pca import Components
-from ..models.texture import Probe, Samples, warp
+from ..models.texture import Probe
 from ..settings import Settings
 from ..types import Floats
 from .lbfgs import lbfgs
 from .linear import POSE, LinearPrior, rigid_prior
+from .sampling import Sampled, Sampler
 from .stages import Scene
 
 MeshObjective = Callable[[Floats], tuple[float, Floats]]
@@ -34,8 +36,12 @@ class ElasticStage:
     size: float
     settings: Settings
 
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler.like(self.probe, self.texture.mean, self.texture.variances.sum())
+
     def run(self, scene: Scene, start: Floats) -> Floats:
-        view = self.probe.view(scene.picture, scene.pose, start)
+        view = self.sampler.view(scene, start)
         growth = scene.pose.scale / self.size
 
         def objective(coordinates: Floats) -> tuple[float, Floats]:
@@ -55,12 +61,12 @@ class ElasticStage:
         settings, texture = self.settings, self.texture
         if not mesh.lies_flat(vertices):
             return np.inf, np.zeros(vertices.shape)
-        warped = warp(view, self.probe.samples, vertices, mesh.simplices)
-        values, limits = warped[0].ravel(), settings.bound * texture.deviations
+        sampled = self.sampler.read(mesh, view, vertices)
+        values, limits = sampled.values, settings.bound * texture.deviations
         stiffness = settings.parameter_weight / texture.variances
         best = np.clip(texture.project(values) / (1 + stiffness * len(values)), -limits, limits)
         residuals = values - texture.synthesise(best.astype(values.dtype))
-        mismatch, gradient = _mismatch(residuals, warped, view, self.probe.samples, mesh)
+        mismatch, gradient = self.sampler.mismatch(mesh, sampled, residuals)
         energy, pull = elastic_energy(
             self.prior, mesh, growth * vertices, settings.strain_order, settings.scale_filter
         )
@@ -87,8 +93,12 @@ class AppearanceStage:
     settings: Settings
     update: Floats | None = None
 
+    @cached_property
+    def sampler(self) -> Sampler:
+        return Sampler.like(self.probe, self.mean, np.square(self.axes).sum())
+
     def run(self, scene: Scene, start: Floats) -> Floats:
-        view = self.probe.view(scene.picture, scene.pose, start)
+        view = self.sampler.view(scene, start)
         path = [self.shape.parameters(start)]
 
         def objective(parameters: Floats) -> tuple[float, Floats]:
@@ -111,8 +121,8 @@ class AppearanceStage:
 
     def objective(self, mesh: Mesh, view: View, parameters: Floats) -> tuple[float, Floats]:
         """The value and its gradient."""
-        residuals, warped = self._residuals(mesh, view, parameters)
-        mismatch, pull = _mismatch(residuals, warped, view, self.probe.samples, mesh)
+        residuals, sampled = self._residuals(mesh, view, parameters)
+        mismatch, pull = self.sampler.mismatch(mesh, sampled, residuals)
         modes, weight = parameters[POSE:], self.settings.parameter_weight
         gradient = np.tensordot(self.shape.jacobian(parameters), pull)
         gradient[POSE:] += 2 * weight * modes - 2 * self.axes @ residuals / len(residuals)
@@ -130,10 +140,10 @@ class AppearanceStage:
                 row -= self._residuals(mesh, view, true - nudge)[0]
         return replace(self, update=np.linalg.pinv(jacobian.T / len(views)))
 
-    def _residuals(self, mesh: Mesh, view: View, parameters: Floats) -> tuple[Floats, Floats]:
-        warped = warp(view, self.probe.samples, self.shape.vertices(parameters), mesh.simplices)
+    def _residuals(self, mesh: Mesh, view: View, parameters: Floats) -> tuple[Floats, Sampled]:
+        sampled = self.sampler.read(mesh, view, self.shape.vertices(parameters))
         modes = parameters[POSE:].astype(self.axes.dtype)
-        return warped[0].ravel() - self.mean - modes @ self.axes, warped
+        return sampled.values - self.mean - modes @ self.axes, sampled
 
     def _regress(self, update: Floats, mesh: Mesh, view: View, start: Floats) -> list[Floats]:
         """Take the predicted step, or a multiple of it, for as long as one lowers the objective."""
@@ -150,20 +160,6 @@ class AppearanceStage:
             path.append(trial)
             value = trial_value
         return path
-
-
-def _mismatch(
-    residuals: Floats, warped: Floats, view: View, samples: Samples, mesh: Mesh
-) -> tuple[float, Floats]:
-    """The mean squared residual, and its gradient in the vertices."""
-    forces = (warped[1:] * residuals.reshape(warped.shape[1:])).sum(axis=1)
-    corners = mesh.simplices[samples.owner].ravel()
-    gradient = [
-        np.bincount(corners, (samples.weights * force[:, None]).ravel(), len(mesh.vertices))
-        for force in forces
-    ]
-    mean_square = float(np.square(residuals).mean(dtype=float))
-    return mean_square, 2 * view.zoom / len(residuals) * np.column_stack(gradient)
 
 
 def _move_rigidly(objective: MeshObjective, start: Floats) -> list[Floats]:

@@ -29,17 +29,45 @@ from .quality import FAILED
 from .stages import SETTLED, descend
 
 CHANNELS = "edges"
-LEVELS = ((24.0, 1.0, 4), (48.0, 1.4, 3), (96.0, 1.6, 3))
+LEVELS = (("edges", 24.0, 1.0, 8, 2.0), ("edges", 48.0, 1.4, 4, 1.0), ("grey", 96.0, 1.6, 4, 1.0))
 """Each level's pixels across the object, pixels between samples, and most steps."""
 MOST_SAMPLES = 1500
-STIFFNESS = 30.0
+STIFFNESS = 1.0
+RE = 1
 """The cost of a unit of strain all over the mesh, against that of a wholly unlike texture."""
 EVIDENCE = 1000.0
-FORGETTING = 0.5
+FORGETTING = 0.75
 """The share of the last frame in the expected texture. The outlined frame has the rest."""
-YIELDING = 0.8
+YIELDING = 0.95
 """The share of the last frame's strain that costs nothing in the next."""
 GUIDANCE = 1e3
+
+
+GREY = 0.3
+SIG = 0.8
+K = 2
+
+
+class _P(Probe):
+    def view(self, picture, pose, vertices):
+        from ..models.channels import bounds, edge_channels, standardised, unit_gradients
+        from ..models.filters import blur, gradient
+
+        if self.channels in ("edges", "grey"):
+            return Probe.view(self, picture, pose, vertices)
+        low, high = bounds(vertices, 0.06)
+        w = picture.window(pose, low, high, self.zoom)
+        if self.channels == "mix":
+            c = np.concatenate([edge_channels(w, SIG), standardised(w)[None] * f32(GREY)])
+        elif self.channels == "unit":
+            d, a, _ = unit_gradients(blur(w, SIG))
+            c = np.stack([d, a, standardised(w) * f32(GREY)])
+        else:
+            d, a = gradient(blur(w, SIG))
+            m = np.sqrt(d * d + a * a)
+            m += K * m.mean() + 1e-6
+            c = np.stack([d / m, a / m, standardised(w) * f32(GREY)])
+        return View(c, low, float(self.zoom))
 
 
 class Tracked(NamedTuple):
@@ -67,11 +95,14 @@ class Tracker:
             local = pose.inverse(vertices)
             prior = self._prior(rest + YIELDING * (self._strains(local) - rest))
             views, targets = [], self._no_targets
-            for probe, (_, _, steps), old, new in zip(self._probes, LEVELS, first, last):
+            for probe, (*_, steps, stiff), old, new in zip(self._probes, LEVELS, first, last):
                 views.append(view := probe.view(picture, pose, local))
                 texture = _texture(probe, old + f32(FORGETTING) * (new - old))
                 if self.engine and probe is self._probes[-1]:
                     targets = self._guide(picture, pose, local, offsets)
+                if RE:
+                    prior = self._prior(rest + YIELDING * (self._strains(local) - rest))
+                prior = prior._replace(whitening=self._unstrained.whitening * stiff**0.5)
                 tolerance = SETTLED / view.zoom
                 local = descend(self._body, prior, local, targets, steps, tolerance, texture, view)
                 local = local[-1]
@@ -114,8 +145,8 @@ class Tracker:
     @cached_property
     def _probes(self) -> list[Probe]:
         return [
-            Probe(CHANNELS, zoom, choose_samples(self.mesh, step / zoom, MOST_SAMPLES))
-            for zoom, step, _ in LEVELS
+            _P(kind, zoom, choose_samples(self.mesh, step / zoom, MOST_SAMPLES))
+            for kind, zoom, step, *_ in LEVELS
         ]
 
     @cached_property

@@ -32,6 +32,7 @@ def assemble(shapes: Sequence[Shape], path: Path, notes: Sequence[str] = ()) -> 
     for row, shape in enumerate(shapes):
         if shape.spacing:
             spacing[row, -len(shape.spacing) :] = shape.spacing
+        shape = _by_name(shape, model)
         if fault := _fault(shape, model):
             remark = f"{fault}, so the points count as missing"
         elif shape.curves != model.curves:
@@ -39,7 +40,7 @@ def assemble(shapes: Sequence[Shape], path: Path, notes: Sequence[str] = ()) -> 
             points[row] = np.vstack([fixed, *map(_resampled, curves, model.curves)])
             remark = "curves of another length are resampled for analysis"
         else:
-            points[row] = _in_order(shape, model)
+            points[row] = shape.points
             continue
         originals[shape.name, shape.position] = shape
         remarks.setdefault(remark, []).append(describe(shape.name, shape.position))
@@ -114,13 +115,17 @@ def _fault(shape: Shape, model: Shape) -> str:
     return ""
 
 
-def _in_order(shape: Shape, model: Shape) -> Floats:
-    """The points, sorted by name if they have the model's names in another order."""
+def _by_name(shape: Shape, model: Shape) -> Shape:
+    """The shape in the model's order, if it has the model's landmark names or some of them."""
     own, wanted = shape.landmark_names, model.landmark_names
-    if own == wanted or set(own) != set(wanted) or len(set(own)) < len(own):
-        return shape.points
+    if own == wanted or not own or shape.curves or model.curves:
+        return shape
     rows = {name: row for row, name in enumerate(own)}
-    return shape.points[[rows[name] for name in wanted]]
+    is_count = own == wanted[: len(own)] and own[-1][-1:].isdecimal()
+    if is_count or len(rows) < len(own) or len(set(wanted)) < len(wanted) or rows.keys() - wanted:
+        return shape
+    padded = np.vstack([shape.points, np.full(shape.points.shape[1], np.nan)])
+    return replace(shape, points=padded[[rows.get(name, -1) for name in wanted]])
 
 
 def _resampled(points: Floats, curve: Curve) -> Floats:

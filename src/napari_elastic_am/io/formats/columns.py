@@ -45,14 +45,12 @@ def read(
 ) -> tuple[Sheet, list[str]]:
     """The sheet below the header, and the keys of its columns of metadata."""
     line, header = grid.top[at]
-    below = [row for _, row in grid.top[at + 1 :]]
-    if below and all(len(row) == len(header) + 1 and row[-1] for row in below):
-        if [row[0] for row in below] == [str(n + 1) for n in range(len(below))] or (
-            not any(is_numeric(row[0]) for row in below) and len(axes) > 3 and 0 in axes.values()
-        ):  # R gives row names no title
-            header, axes = ["", *header], {name: index + 1 for name, index in axes.items()}
+    if _has_row_names(header, [row for _, row in grid.top[at + 1 :]], len(axes)):
+        header, axes = ["", *header], {name: index + 1 for name, index in axes.items()}
     found = find_columns(header, titles) | dict(axes)
-    check_distinct(grid.path, header, found.values())
+    check_distinct(
+        grid.path, header, [i for name, i in found.items() if name in (*titles.values(), *"xyz")]
+    )
     used = set(found.values())
     others = {
         OTHER + title.removesuffix(RENAMED): index
@@ -63,6 +61,15 @@ def read(
     if not sheet.lines:
         raise InputError(f"{grid.path} has no rows below its header.")
     return sheet, [key for key in others if key != OTHER]
+
+
+def _has_row_names(header: list[str], rows: list[list[str]], coordinates: int) -> bool:
+    """R gives the rows' names no title. An unquoted decimal comma adds a cell too."""
+    if not rows or any(len(row) != len(header) + 1 or not row[-1] for row in rows):
+        return False
+    firsts = [row[0] for row in rows]
+    is_counted = len(rows) > 2 and firsts == [str(number + 1) for number in range(len(rows))]
+    return is_counted or (coordinates == len(header) and not any(map(is_numeric, firsts)))
 
 
 def positions(sheet: Sheet, first: int = 0) -> list[Position]:
@@ -80,7 +87,8 @@ class Describer:
     def __init__(
         self, sheet: Sheet, others: Sequence[str], space: Space = Space.IMAGE, unit: str = ""
     ) -> None:
-        self._sheet, self._others, self._space, self._unit = sheet, others, space, unit
+        self._sheet, self._others, self._unit = sheet, others, unit
+        self._space = Space.SCALED if unit and space == Space.IMAGE else space
         self._sizes = np.full((len(sheet.lines), 3), 1.0 if unit else np.nan)
         for axis, names in enumerate(zip(SIZES, SIZES_MM)):
             for name in ("pixel_size", *names):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ class Space(StrEnum):
     """Pixels from the bottom left: the row is the image's height less y."""
     FRACTION = "fraction"
     """Fractions of the image's height and width, from the top left."""
+    SCALED = "scaled"
+    """Lengths in the specimen's unit, from an origin that is not known."""
     LPS = "LPS"
     """Millimetres towards the patient's left (x), back (y) and head (z)."""
     RAS = "RAS"
@@ -70,6 +73,15 @@ class Shape:
         """The fixed landmarks, and then the points of each curve."""
         lengths = [self.fixed_count, *(curve.length for curve in self.curves)]
         return np.split(self.points, np.cumsum(lengths)[:-1])
+
+    @property
+    def edges(self) -> list[tuple[int, int]]:
+        """The pairs of landmarks that links and curves join."""
+        chains, start = list(self.links), self.fixed_count
+        for length, closed in self.curves:
+            chains.append((*range(start, start + length), *[start] * closed))
+            start += length
+        return [pair for chain in chains for pair in pairwise(chain)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,6 +213,19 @@ class LandmarkSet:
         raise InputError(
             f"Sizes cannot be compared: {', but '.join(cases)}. "
             "Give every specimen a pixel size in one unit, or none."
+        )
+
+    def scaled(self) -> LandmarkSet:
+        """The set in real units, for formats that hold no pixel size. y keeps its direction."""
+        points, unit = self.physical()
+        if self.space.is_patient:
+            return self
+        if unit == "px":
+            raise InputError("No specimen has a pixel size, so there are no real units.")
+        points[..., -2] *= -1 if self.space == Space.Y_UP else 1
+        ones, units = np.ones(points.shape[2]), [unit] * len(self)
+        return replace(
+            self, points=points, space=Space.SCALED, spacing=ones, units=units, originals={}
         )
 
     def select(self, rows: Iterable[int]) -> LandmarkSet:

@@ -34,7 +34,7 @@ MOST_CELLS = 50_000_000
 
 def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
     """The shapes below the row `at` of the grid's top, if that is this layout's header."""
-    line, header = grid.top[at]
+    header = grid.top[at][1]
     axes, space, unit = _axes(header)
     if not axes or not columns.has_numbers_below(grid, at, axes):
         return None
@@ -44,6 +44,11 @@ def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
         raise sheet.error(row, "only one of x and y is given.")
     if len(axes) == 3 and space == Space.IMAGE and not np.nan_to_num(points[:, 0]).any():
         points = points if "space" in sheet.columns else points[:, 1:]
+    if space.is_patient:  # 3D Slicer's tables
+        points[[cell == "0" for cell in sheet.columns.get(f"{columns.OTHER}defined", [])] or []] = (
+            np.nan
+        )
+        others = []
     _name_columns(sheet, others)
     is_imagej = header[0] == "" and "X" in header and "landmark" not in sheet.columns
     positions = columns.positions(sheet, first=int(is_imagej))
@@ -128,9 +133,12 @@ def _name_columns(sheet: Sheet, others: list[str]) -> None:
             is_constant = len(set(zip(cells["specimen"], labels))) == len(set(cells["specimen"]))
             cells.setdefault(f"{columns.OTHER}label" if is_constant else "landmark_name", labels)
             others += [f"{columns.OTHER}label"] * is_constant
-    if "specimen" not in cells and "landmark" in cells and others:
-        if len(set(cells["landmark"])) < len(cells["landmark"]):
-            cells["specimen"] = cells[others.pop(0)]
+    numbers = cells.get("landmark", [])
+    if "specimen" not in cells and len(set(numbers)) < len(numbers):
+        for key in others:
+            if len(set(zip(cells[key], numbers))) == len(numbers):
+                cells["specimen"] = cells[others.pop(others.index(key))]
+                break
     names = cells.get("specimen", [])
     for row, name in enumerate(names):
         if not name and not row:

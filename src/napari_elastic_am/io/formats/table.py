@@ -1,31 +1,52 @@
 """CSV, text and Excel tables, in whichever layout their header shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..sheets import grids
-from ..tables import write_table
+from ..sheets import Grid, grids
+from ..tables import Row, write_table
 from ..workbooks import WORKBOOK_SUFFIXES, write_workbook
-from . import long_table
+from . import bare_table, long_table, napari_table, wide_table
 from .landmark_set import Shape
 from .text import File
 
-LAYOUTS = (long_table.read,)
+LAYOUTS = (napari_table.read, wide_table.read, long_table.read)
 
 
 def read(file: File) -> list[Shape]:
     is_workbook = file.path.suffix.lower() in WORKBOOK_SUFFIXES
     readings = grids(file.path, None if is_workbook else file.text)
-    for grid in readings:
-        for at in range(len(grid.top)):
-            for layout in LAYOUTS:
-                if shapes := layout(file, grid, at):
-                    return shapes
-    raise file.error("no landmarks were found. A table has the columns specimen, landmark, x, y.")
+    for at, grid in enumerate(readings):
+        if shapes := _below_header(file, grid):
+            if is_workbook and any(other.top for other in readings[at + 1 :]):
+                file.note(f"sheet {at + 1} is read, and not those after it.")
+            return shapes
+    for grid in sorted(readings, key=bare_table.share_of_numbers, reverse=True)[:1]:
+        if (titled := bare_table.with_header(file, grid)) and (
+            shapes := _below_header(file, titled)
+        ):
+            return shapes
+    raise file.foreign(
+        "no landmarks were found. A table needs the columns specimen, landmark, x, y, "
+        "or a row for each specimen below x1, y1, x2, y2 and so on."
+    )
 
 
-def write(path: Path, shapes: Sequence[Shape]) -> None:
+def _below_header(file: File, grid: Grid) -> list[Shape] | None:
+    headers = (at for at, (_, row) in enumerate(grid.top) if len(row) > 1)
+    return next(filter(None, (read(file, grid, at) for at in headers for read in LAYOUTS)), None)
+
+
+def write_long(path: Path, shapes: Sequence[Shape]) -> None:
+    _write(path, *long_table.rows(shapes))
+
+
+def write_wide(path: Path, shapes: Sequence[Shape]) -> None:
+    _write(path, *wide_table.rows(shapes))
+
+
+def _write(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        write_workbook(path, {"landmarks": long_table.rows(shapes)})
+        write_workbook(path, {"landmarks": (columns, rows)})
     else:
-        write_table(path, *long_table.rows(shapes), digits=15)
+        write_table(path, columns, rows, digits=15)

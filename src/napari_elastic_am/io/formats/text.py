@@ -1,17 +1,26 @@
 """What the readers and writers of text formats share."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
+from pydantic import BaseModel, ValidationError
 
 from ...backend.errors import InputError
+from ...backend.geometry.template import Chain
 from ...backend.types import Floats
-from ..sheets import MISSING, NUMBER, read_text
+from ..sheets import MISSING, NUMBER, plain_numbers, read_text
 
 LONG_SUFFIX = re.compile(r"(\.mrk)?\.[^.]*$", re.IGNORECASE)
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+class NotLandmarks(InputError):
+    """The file is something else, as opposed to a landmark file with a fault."""
 
 
 class File:
@@ -30,18 +39,39 @@ class File:
         return read_text(self.path)
 
     @cached_property
+    def plain_text(self) -> str:
+        """The text with one kind of line end."""
+        return self.text.replace("\r\n", "\n").replace("\r", "\n")
+
+    @property
     def head(self) -> str:
-        """Enough of the text to tell formats apart, with plain line ends."""
-        return re.sub(r"\r\n?", "\n", self.text[:20_000])
+        """Enough of the text to tell formats apart."""
+        return self.plain_text[:20_000]
 
     @cached_property
     def lines(self) -> list[tuple[int, str]]:
-        """Each line's number and stripped text. Empty ones are left out."""
-        lines = re.split(r"\r\n?|\n", self.text)
-        return [(at, text) for at, line in enumerate(lines, 1) if (text := line.strip(" \t,;\x1a"))]
+        return numbered(self.plain_text)
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
+
+    def foreign(self, problem: str) -> InputError:
+        return NotLandmarks(f"{self.path}: {problem}")
+
+    def json(self, *keys: str) -> dict[str, Any]:
+        """The file as a JSON object that has one of these keys."""
+        content = json.loads(self.text) if any(f'"{key}"' in self.text for key in keys) else None
+        if not isinstance(content, dict) or not content.keys() & set(keys):
+            raise self.foreign(f"it is not a JSON object with {' or '.join(keys)}.")
+        return content
+
+    def checked(self, schema: type[Schema], content: object) -> Schema:
+        try:
+            return schema.model_validate(content)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            place = "/".join(map(str, problem["loc"])) or "its top"
+            raise self.error(f"at {place}: {problem['msg']}.") from None
 
     def note(self, text: str) -> None:
         self.notes.append(f"{self.path}: {text}")
@@ -64,6 +94,11 @@ class File:
             raise self.error(f"{word[:40]!r} is not a number.", line)
         return value
 
+    def numbers(self, cells: Sequence[tuple[int, str]]) -> Floats:
+        """A number for each line's number and word."""
+        plain = plain_numbers([word for _, word in cells])
+        return np.array([self.number(word, at) for at, word in cells]) if plain is None else plain
+
     def points(self, lines: Sequence[tuple[int, str]]) -> Floats:
         """A point from each line of x y or x y z, in array order."""
         if not lines:
@@ -81,6 +116,22 @@ def words(line: str) -> list[str]:
     """Split at spaces and semicolons, and at commas that cannot be decimal marks."""
     parts = re.sub(r",?\s+|;", " ", line).split()
     return re.split(r"[,\s]+", " ".join(parts)) if len(parts) == 1 or "." in line else parts
+
+
+def numbered(text: str, first: int = 1) -> list[tuple[int, str]]:
+    """Each line's number and text, without what a spreadsheet pads it with, unless it is empty."""
+    lines = enumerate(text.split("\n"), first)
+    return [(at, kept) for at, line in lines if (kept := line.strip(" \t,;\x1a"))]
+
+
+def chains(edges: Iterable[tuple[int, int]], count: int) -> tuple[Chain, ...]:
+    """The edges between `count` landmarks, joined where one starts at the end of the last."""
+    found: list[list[int]] = []
+    for start, end in edges:
+        if start != end and 0 <= start < count and 0 <= end < count:
+            found += [[start]] * (not found or found[-1][-1] != start)
+            found[-1].append(end)
+    return tuple(map(tuple, found))
 
 
 def from_xy(points: Floats | Sequence[Sequence[float | None]]) -> Floats:

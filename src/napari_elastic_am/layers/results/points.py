@@ -56,7 +56,9 @@ class PointsResult(VectorResult):
                 unnumbered.append(point)
         for missing, point in zip(np.flatnonzero(np.isnan(landmarks[:, 0])), unnumbered):
             landmarks[missing] = point
-        return Placed(known.template, landmarks, self.stack.slice_shape)
+        owned = zip(known.template.regions, known.template.own_landmarks)
+        absent = frozenset(region.label for region, own in owned if np.isnan(landmarks[own]).all())
+        return Placed(known.template, landmarks, self.stack.slice_shape, absent)
 
     def _replace(self, annotations: dict[Index, Annotation | None]) -> None:
         kept = [r for index, rows in self._rows().items() if index not in annotations for r in rows]

@@ -1,0 +1,1 @@
+"""The part of the Segment widget that steps through a study's folder."""

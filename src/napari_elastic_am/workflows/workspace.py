@@ -8,6 +8,7 @@ from psygnal import SignalGroupDescriptor
 
 from ..backend.fitting.placement import Search
 from ..backend.geometry.template import Template
+from ..project import Project
 from .blanks import Blanks
 from .cohort.subjects import Cohort, Subject, subject_of
 from .drawings import PointsAre
@@ -42,6 +43,13 @@ class Workspace:
     cohort: Cohort | None = None
     tracked: dict[Hashable, Segmentation] = field(default_factory=dict)
     """The results from before there is a model."""
+
+    project: Project | None = None
+    template_name: str | None = None
+    """Which of the project's templates is being worked on."""
+    specimen: str | None = None
+    project_changes: int = 0
+    """Goes up with `project_changed`, so its event says that the folder should be read again."""
 
     plane: str | None = None
     blanks: Blanks = "auto"
@@ -82,6 +90,21 @@ class Workspace:
             return self.study.model.template
         results = self.segmentation.results.values() if self.segmentation else ()
         return next((result.fit.template for result in results if result.fit), None)
+
+    def open_project(self, project: Project | None) -> None:
+        """Turn to a project, with its current template and its first specimen."""
+        self.specimen = self.template_name = None
+        self.project = project
+        self.project_changed()
+
+    def project_changed(self) -> None:
+        """Announce that something in the project was saved, added or removed."""
+        if project := self.project:
+            if self.template_name not in project.templates:
+                self.template_name = project.current_template
+            if self.specimen not in project.specimens:
+                self.specimen = next(iter(project.specimens), None)
+        self.project_changes += 1
 
     def segmentation_of(self, stack: Stack) -> Segmentation:
         segmentation = self.segmentations.setdefault(stack.key, Segmentation(stack))

@@ -13,7 +13,7 @@ from .options import Overwrite
 def convert(
     source: Annotated[
         Path,
-        typer.Argument(exists=True, metavar="IN", help="A landmark file, or a folder of them."),
+        typer.Argument(exists=True, metavar="IN", help="A landmark file, a folder, or a project."),
     ],
     output: Annotated[
         Path,
@@ -31,6 +31,9 @@ def convert(
             help="The images, to place the landmarks on their pixels. Without them, coordinates "
             "stay the file's own.",
         ),
+    ] = None,
+    template: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of a project's templates.")
     ] = None,
     format: Annotated[
         str | None,
@@ -54,7 +57,8 @@ def convert(
     """Convert landmarks to the format that OUT's suffix names."""
     from ..io.formats import read_landmarks, write_landmarks
     from ..io.formats.registry import format_for
-    from ..io.images import find_images
+    from ..project import is_project
+    from ..workflows.folders import find_sources, project_landmarks
 
     format_for(output, format)
     if source.resolve().is_relative_to(output.resolve()):
@@ -63,10 +67,15 @@ def convert(
         raise InputError(f"{output} exists. Take another name, or add --overwrite.")
     if before_exif and images is None:
         raise InputError("--before-exif needs --images.")
-    found = None if images is None else find_images(images)
-    landmarks = read_landmarks(
-        source, found, dimensions=dimensions, y_up=y_up, before_exif=before_exif
-    )
+    if is_project(source):
+        if images or y_up:
+            raise InputError("A project's landmarks lie on its own images already.")
+        landmarks, found = project_landmarks(source, template)
+    else:
+        found = None if images is None else find_sources(images)
+        landmarks = read_landmarks(
+            source, found, dimensions=dimensions, y_up=y_up, before_exif=before_exif
+        )
     for note in landmarks.notes:
         warn(note)
     if landmarks.unmatched:

@@ -1,6 +1,7 @@
 """`elastic-am measure`"""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -17,7 +18,7 @@ def measure(
         typer.Argument(
             exists=True,
             metavar="RESULTS",
-            help="A folder that fit or track wrote, a mask, or a folder of masks.",
+            help="A folder that fit or track wrote, a mask, a folder of masks, or a project.",
         ),
     ],
     output: Annotated[
@@ -31,6 +32,9 @@ def measure(
         typer.Option(
             exists=True, metavar="DIR", help="The images: for intensities, and strain from masks."
         ),
+    ] = None,
+    template: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Which of a project's templates.")
     ] = None,
     distance: Annotated[
         list[str] | None,
@@ -77,8 +81,10 @@ def measure(
     if depth is not None and not 0 < depth < math.inf:
         raise InputError(f"--depth takes millimetres above 0, not {depth:g}.")
 
+    from ..project import is_project
     from ..workflows.measuring.files import Files
     from ..workflows.measuring.options import Options, parse_landmarks
+    from ..workflows.measuring.projects import ProjectFiles
     from ..workflows.measuring.result import Measurements, check_unused
     from ..workflows.measuring.run import measure_series
 
@@ -86,11 +92,11 @@ def measure(
     options = Options(*between, (), front, sectors, insertion, diastole, systole)
     if not overwrite:
         check_unused(output)
-    files, found, failures = (
-        Files(results, images, plane, pixel_size, depth, over),
-        Measurements(),
-        [],
-    )
+    if template and not is_project(results):
+        raise InputError(f"--template goes with a project, and {results} is none.")
+    kind = partial(ProjectFiles, template=template) if is_project(results) else Files
+    files = kind(results, images, plane, pixel_size, depth, over)
+    found, failures = Measurements(), []
     with progress_bar("Measuring") as progress:
         for number, name in enumerate(files.specimens):
 

@@ -88,7 +88,7 @@ def split(folder: Folder, specimens: Specimens = None) -> None:
     """Replace scans of several objects on a plain background by an image of each."""
     project = open_project(folder)
     for name in _matching(project, specimens):
-        if all(step.title != "split" for step in project.records[name].steps):
+        if project.records[name].split_from is None:
             say(f"{name}: {listed(project.split(name).done)}")
 
 

@@ -7,7 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from ..backend.errors import InputError
-from .console import LISTED, counted, listed, progress_bar, say, warn
+from .annotated import read_annotated
+from .console import LISTED, counted, progress_bar, say, warn
 from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
 
 
@@ -36,7 +37,7 @@ def track(
     ] = None,
     template: Annotated[
         str | None,
-        typer.Option(metavar="T", help="How the landmarks join: outline, path or a JSON file."),
+        typer.Option(metavar="T", help="As for train."),
     ] = None,
     model: Annotated[
         Path | None,
@@ -59,42 +60,29 @@ def track(
     overwrite: Overwrite = False,
 ) -> None:
     """Carry the outlines of a few frames or slices to all the others. No model is needed."""
-    source = masks or landmarks
-    if source is None or (masks and landmarks):
-        raise InputError("Give either --masks or --landmarks.")
-    if masks and template:
-        raise InputError("--template goes with --landmarks. Masks give their own template.")
     pixel_size = parse_spacing(spacing)
 
     from ..io.landmarks import describe
-    from ..io.templates import read_template
-    from ..workflows import folders
     from ..workflows.model import load_model
     from ..workflows.results import ResultFolder
     from ..workflows.tracking_files import Tracking
 
     began, folder = perf_counter(), ResultFolder(output)
-    for path in images, source:
+    source = masks or landmarks
+    for path in images, source or images:
         folder.check_apart_from(path)
-    if source.resolve() == folder.landmarks.resolve():
+    if source and source.resolve() == folder.landmarks.resolve():
         raise InputError(f"The results would be written over {source}. Put them elsewhere.")
     if not overwrite:
         folder.check_unused()
     trained = load_model(model) if model else None
-    gather = folders.gather_masks if masks else folders.gather_landmarks
-    plane = plane or (trained.plane if trained else None)
-    outlined = gather(images, source, plane=plane, spacing=pixel_size)
-    joins = read_template(template, len(outlined.examples[0].annotation)) if template else None
+    plane = plane or (trained.plane if trained and source else None)
+    outlined = read_annotated(images, masks, landmarks, template, plane, pixel_size)
+    joins = outlined.template
     with progress_bar("Tracking") as progress:
         tracking = Tracking(outlined, joins, trained, over, cyclic, pixel_size, overlays)
         summary = tracking.run(images, output, progress)
 
-    for note in outlined.notes:
-        warn(note)
-    if outlined.unannotated:
-        warn(f"Passed over, with nothing outlined: {listed(outlined.unannotated)}.")
-    if outlined.unmatched:
-        warn(f"No image was found for {listed(outlined.unmatched)}.")
     for record in summary.failures[:LISTED]:
         warn(f"Failed: {describe(record.specimen, record.position)}: {record.cause}")
     counts = ", ".join(f"{summary.counts[name]} {name}" for name in ("ok", "doubtful", "failed"))

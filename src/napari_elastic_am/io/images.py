@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ..backend.errors import InputError
-from .scan import Scan, reading
+from .scan import Scan, Spacing, reading
 
 # By name, so that a format's library is imported only when one of its files turns up.
 FORMATS = {
@@ -34,7 +34,17 @@ class Series:
     shares_folder: bool = False
 
 
-Source = Path | Series
+@dataclass(frozen=True)
+class Calibrated:
+    """An image of a project, with the plane and the sizes in millimetres that it has there."""
+
+    path: Path
+    plane: str | None
+    spacing: Spacing | None
+    depth: float | None
+
+
+Source = Path | Series | Calibrated
 
 
 def image_suffix(name: str) -> str:
@@ -49,6 +59,8 @@ def image_stem(name: str) -> str:
 
 
 def files_of(source: Source) -> tuple[Path, ...]:
+    if isinstance(source, Calibrated):
+        return (source.path,)
     return source.files if isinstance(source, Series) else (source,)
 
 
@@ -64,6 +76,8 @@ def is_dicom(path: Path) -> bool:
 
 def open_image(source: Source) -> Scan:
     """Open an image or a stack as it is stored, leaving its pixels on disk."""
+    if isinstance(source, Calibrated):
+        return open_image(source.path)
     if isinstance(source, Series):
         from .dicom import Dicom
 

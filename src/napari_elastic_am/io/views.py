@@ -12,7 +12,7 @@ from scipy import ndimage
 from ..backend.errors import InputError
 from ..backend.geometry.midplane import Midplane, find_midplane
 from ..backend.types import Array, Floats
-from .images import Source, open_image
+from .images import Calibrated, Source, open_image
 from .orientation import MID_SAGITTAL, Turn, directions, slice_axis, upright, voxel_size
 from .scan import Position, Scan, Slices, Spacing, transform
 
@@ -26,7 +26,24 @@ def open_scan(source: Source, plane: str | None = None, adjust: Midplane = UNADJ
     Without a plane, thick slices stay as acquired and other volumes are axial. `adjust` is added
     to the mid-sagittal plane that is found.
     """
+    if isinstance(source, Calibrated):
+        return _calibrated(source, plane or source.plane, adjust)
     return shown(open_image(source), plane, adjust)
+
+
+def _calibrated(source: Calibrated, plane: str | None, adjust: Midplane) -> Scan:
+    scan = shown(stored := open_image(source), source.plane, adjust)
+    is_as_file = (scan.spacing, scan.depth) == (source.spacing, source.depth)
+    if plane != source.plane and stored.affine is not None:
+        if not is_as_file:
+            raise InputError(f"{source.path} has a pixel size for another plane than {plane}.")
+        return shown(stored, plane, adjust)
+    scan.spacing, scan.depth = source.spacing, source.depth
+    if isinstance(scan, Turned) and scan.spacing and not is_as_file:
+        sizes = dict(zip(scan.turn.axes, (scan.depth, *scan.spacing)))
+        if sizes[1] and sizes[2]:
+            stored.depth, stored.spacing = sizes[0], (sizes[1], sizes[2])
+    return scan
 
 
 def shown(stored: Scan, plane: str | None = None, adjust: Midplane = UNADJUSTED) -> Scan:

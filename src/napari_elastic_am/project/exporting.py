@@ -10,7 +10,8 @@ import numpy as np
 from ..backend.errors import InputError
 from ..backend.geometry.template import Chain
 from ..backend.types import Floats, Progress
-from ..io.formats import Curve, LandmarkSet, write_landmarks
+from ..io.formats import Curve, LandmarkSet
+from ..io.images import Source
 from ..io.names import output_stems
 from ..io.scan import Position
 from ..io.tables import write_table
@@ -64,10 +65,13 @@ def landmark_set(
     )
 
 
-def export_landmarks(project: Folder, path: Path, found: LandmarkSet) -> list[str]:
-    """Points go on the grid of the image's file, which a volume is not shown on."""
+def as_stored(project: Folder, found: LandmarkSet) -> tuple[LandmarkSet, dict[str, Source] | None]:
+    """The points on the grids of the images' files, which volumes are not shown on.
+
+    The files come with them, if every specimen has one.
+    """
     records = {name: project.records[name] for name in found.names}
-    sources = {name: project.source(each) for name, each in records.items() if each.original}
+    sources: dict[str, Source] = {n: project.source(r) for n, r in records.items() if r.original}
     points: list[Floats] = list(found.points)
     positions, spacing = list(found.positions), list(found.spacing)
     for row, name in enumerate(found.names):
@@ -82,9 +86,9 @@ def export_landmarks(project: Folder, path: Path, found: LandmarkSet) -> list[st
         sizes = (scan.stored.depth or math.nan, *(scan.stored.spacing or (math.nan,) * 2))
         spacing[row] = np.array(sizes[-points[row].shape[1] :])
     if len({each.shape for each in points}) > 1:
-        raise InputError(f"{path} cannot hold both slices as stored and slices cut across them.")
+        raise InputError("One file cannot hold both slices as stored and slices cut across them.")
     stored = replace(found, points=np.array(points), positions=positions, spacing=np.array(spacing))
-    return write_landmarks(path, stored, sources if len(sources) == len(records) else None)
+    return stored, sources if len(sources) == len(records) else None
 
 
 def export_masks(

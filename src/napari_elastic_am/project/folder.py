@@ -10,7 +10,7 @@ import numpy as np
 
 from ..backend.errors import InputError
 from ..backend.types import Array, Floats
-from ..io.images import Source
+from ..io.images import Calibrated
 from ..io.scan import Scan
 from ..io.views import open_scan
 from .annotation import Annotation, AnnotationFile, Index, Mark, Status
@@ -97,7 +97,7 @@ class Folder:
         self.removed = tuple(each.name for each in records if each.is_removed)
         self.problems = problems
 
-    def source(self, specimen: str | Specimen) -> Source:
+    def source(self, specimen: str | Specimen) -> Path:
         """The file of the image as it now is."""
         record = self.records[specimen] if isinstance(specimen, str) else specimen
         if record.processed:
@@ -108,10 +108,12 @@ class Folder:
 
     def scan(self, specimen: str | Specimen) -> Scan:
         """The image as it now is, with its pixel size, and its pixels left on disk."""
+        return open_scan(self.calibrated(specimen))
+
+    def calibrated(self, specimen: str | Specimen) -> Calibrated:
+        """The file with its plane and pixel size, for a job that opens images itself."""
         record = self.records[specimen] if isinstance(specimen, str) else specimen
-        scan = open_scan(self.source(record), record.plane)
-        scan.spacing, scan.depth = record.state.millimetres, record.depth
-        return scan
+        return Calibrated(self.source(record), record.plane, record.state.millimetres, record.depth)
 
     def image(self, specimen: str | Specimen) -> Array:
         """The pixels of an image or a whole stack, as they now are."""

@@ -11,7 +11,15 @@ from tempfile import TemporaryDirectory
 from ..backend.errors import InputError
 from ..backend.types import Array, Progress
 from ..io.atomic import PARTIAL, replacing
-from ..io.images import Series, Source, files_of, find_images, image_suffix, mixed_series
+from ..io.images import (
+    Calibrated,
+    Series,
+    Source,
+    files_of,
+    find_images,
+    image_suffix,
+    mixed_series,
+)
 from ..io.scan import Spacing, reading
 from ..io.views import open_scan
 from .folder import Folder, Location
@@ -78,7 +86,7 @@ def describe(project: Folder, name: str, source: Source, plane: str | None) -> S
     for path in files_of(source):
         with reading(path), path.open("rb") as file:
             content.update(hashlib.file_digest(file, "sha256").digest())
-    suffix = "" if isinstance(source, Series) else image_suffix(source.name) or ".dcm"
+    suffix = "" if isinstance(source, Series) else image_suffix(files_of(source)[0].name) or ".dcm"
     return Specimen(
         name=name,
         original=f"{file_key(name)}-{content.hexdigest()[:12]}{suffix}",
@@ -106,6 +114,7 @@ def copy_source(source: Source, target: Path) -> None:
     """Copy a file or a series whole. The target's name stands for its content."""
     if target.exists():
         return
+    source = source.path if isinstance(source, Calibrated) else source
     if isinstance(source, Path) and source.is_file():
         with replacing(target) as temporary:
             shutil.copyfile(source, temporary)

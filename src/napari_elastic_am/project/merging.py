@@ -31,7 +31,10 @@ def merge(project: Folder, other: Folder, prefix: str, progress: Progress | None
         for name in counting(records, progress):
             if rename(name) in project.records:
                 continue
-            record = records[name].replace(name=rename(name), revision="")
+            scan = records[name].split_from
+            record = records[name].replace(
+                name=rename(name), revision="", split_from=scan and rename(scan)
+            )
             if record.original:
                 place = f"originals/{record.original}"
                 copy_source(other.path / place, project.path / place)

@@ -9,11 +9,12 @@ from ..backend.geometry.framing import corners, resample
 from ..backend.types import Array, Progress
 from .edits import Edit
 from .folder import Folder
-from .images import Report, counting, write_tiff
+from .images import Report, counting, refreshing, write_tiff
 from .records import Specimen, Step, as_affine
 from .shelf import digest, file_key, writing
 
 Steps = tuple[Step, ...]
+SPLIT = "split"
 
 
 def process(
@@ -23,7 +24,31 @@ def process(
 
 
 def undo(project: Folder, specimens: Iterable[str], progress: Progress | None) -> Report:
-    return _change(project, lambda steps: steps[:-1] or steps, specimens, progress)
+    records = [project.records[name] for name in dict.fromkeys(specimens)]
+    pieces = {each.name: each.split_from for each in records if each.state.title == SPLIT}
+    joined = _join(project, {*filter(None, pieces.values())}) if pieces else Report()
+    others = [each.name for each in records if each.name not in pieces]
+    report = _change(project, lambda steps: steps[:-1] or steps, others, progress)
+    return Report(joined.done + report.done, notes=joined.notes + report.notes)
+
+
+def _join(project: Folder, scans: set[str]) -> Report:
+    """Put scans back in the place of their pieces, whose annotations stay on disk."""
+    pieces: dict[str, list[Specimen]] = {name: [] for name in sorted(scans)}
+    for record in map(project.records.__getitem__, project.specimens):
+        if record.split_from in pieces:
+            pieces[record.split_from].append(record)
+    with refreshing(project) as report:
+        for name, own in pieces.items():
+            if later := [each.name for each in own if each.state.title != SPLIT]:
+                report.notes.append(f"{name} stays split: undo the steps of {later[0]} first.")
+            elif (whole := project.records.get(name)) is None:
+                report.notes.append(f"{name} was split in another project.")
+            else:
+                report.done.append(project.records.save(whole.replace(is_removed=False)).name)
+                for piece in own:
+                    project.records.save(piece.replace(is_removed=True))
+    return report
 
 
 def _change(

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..backend.geometry.template import Template
 from ..backend.types import Array, Progress
-from ..io.formats import LandmarkSet
+from ..io.formats import LandmarkSet, write_landmarks
 from ..io.scan import Spacing
 from . import exporting, images, merging, processing, splitting
 from .annotation import Status
@@ -109,7 +109,7 @@ class Project(Folder):
     def export_landmarks(self, path: Location, template: str | None = None) -> list[str]:
         """Write the accepted landmarks in the format of the suffix. Returns what it can't hold."""
         found = self.landmark_set(template, statuses=["accepted"])
-        return exporting.export_landmarks(self, Path(path), found)
+        return write_landmarks(Path(path), *exporting.as_stored(self, found))
 
     def export_masks(
         self, folder: Location, template: str | None = None, *, progress: Progress | None = None
@@ -128,7 +128,7 @@ class Project(Folder):
         return processing.process(self, edit, self._chosen(specimens), progress)
 
     def undo(self, specimens: Names = None, *, progress: Progress | None = None) -> Report:
-        """Take back the last step of processing of each specimen."""
+        """Take back each specimen's last step. If that was a split, its scan comes back."""
         return processing.undo(self, self._chosen(specimens), progress)
 
     def split(

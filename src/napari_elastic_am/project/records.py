@@ -98,6 +98,7 @@ class Specimen(Record, frozen=True):
     depth: PositiveFloat | None = None
     steps: tuple[Step, ...] = Field((Step(),), min_length=1)
     is_removed: bool = False
+    split_from: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -1,6 +1,7 @@
 """Splitting a scan of several specimens into one image each."""
 
 from collections.abc import Sequence
+from itertools import count
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +13,7 @@ from . import edits
 from .annotation import Annotation
 from .folder import Folder
 from .images import Report, counting, refreshing
-from .processing import background, rendered
+from .processing import SPLIT, background, rendered
 from .records import Specimen, as_affine
 
 SEARCH_PIXELS = 1000
@@ -28,17 +29,16 @@ def split(
     stem = image_stem(name)
     if any(other != name and image_stem(other) == stem for other in project.specimens):
         stem = name
-    pieces = {f"{stem}-{n}": _piece(whole, p, f"{stem}-{n}") for n, p in enumerate(polygons, 1)}
-    for piece in pieces.values():
-        old = project.records.get(piece.name)
-        if (
-            old
-            and not old.is_removed
-            and (old.original, old.steps) != (piece.original, piece.steps)
-        ):
-            raise InputError(f"{project.path} already has a specimen called {piece.name}.")
-        if old and old.original != piece.original:
-            raise InputError(f"{project.path} has a removed specimen called {piece.name}.")
+    names = (f"{stem}-{number}" for number in count(1))
+    pieces = {}
+    for polygon in polygons:
+        piece = _piece(whole, polygon)
+        # A split that was cut short or undone leaves pieces, whose names only they may take again.
+        for free in names:
+            old = project.records.get(free)
+            if old is None or (old.split_from, old.steps) == (whole.name, piece.steps):
+                pieces[free] = piece.replace(name=free)
+                break
     annotations = [project.annotation(name, template) for template in project.templates]
 
     with refreshing(project) as report:
@@ -68,12 +68,13 @@ def _find(project: Folder, whole: Specimen) -> list[Floats]:
     return [step * each for each in object_regions(np.linalg.norm(differences, axis=0))]
 
 
-def _piece(whole: Specimen, polygon: Floats, name: str) -> Specimen:
+def _piece(whole: Specimen, polygon: Floats) -> Specimen:
     kept = edits.keep(polygon)(whole.state)
     low, high = np.ceil(polygon.min(axis=0)), np.floor(polygon.max(axis=0))
     rows, columns = (high - low + 1).astype(int).tolist()
-    step = edits.crop((rows, columns), (low + high) / 2)(kept).replace(title="split")
-    return whole.replace(name=name, revision="", steps=(*whole.steps, step), is_removed=False)
+    step = edits.crop((rows, columns), (low + high) / 2)(kept).replace(title=SPLIT)
+    steps = (*whole.steps, step)
+    return whole.replace(revision="", steps=steps, is_removed=False, split_from=whole.name)
 
 
 def _share(annotation: Annotation, piece: Specimen) -> Annotation:

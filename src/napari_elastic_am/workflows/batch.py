@@ -19,10 +19,12 @@ from ..backend.fitting.placement import Search
 from ..backend.geometry.midplane import Midplane
 from ..backend.types import Progress
 from ..io.atomic import replacing
-from ..io.images import Source, files_of, find_images, mixed_series
+from ..io.images import Calibrated, Source, files_of, mixed_series
 from ..io.names import output_stems
 from ..io.orientation import MID_SAGITTAL
 from ..io.scan import Scan, Spacing, reading
+from .cohort.pairing import masks_among, results_below
+from .folders import find_sources
 from .job import Job, Options, Outcome, Task
 from .journal import Journal, open_journal
 from .model import Model, load_model
@@ -78,7 +80,9 @@ def fit_folder(
     folder.check_apart_from(images)
     if not overwrite and not folder.description.exists():
         folder.check_unused()
-    files = find_images(images, skip=[folder.masks, folder.overlays])
+    found = find_sources(images, skip=[folder.masks, folder.overlays, *results_below(images)])
+    masks = masks_among(found)
+    files = {name: source for name, source in found.items() if name not in masks}
     description = {"version": program_version(), "model_sha256": _hash(model), **asdict(options)}
 
     with open_journal(folder.journal) as journal:
@@ -86,6 +90,8 @@ def fit_folder(
         batch = _Batch(Job(loaded, folder, options), files, journal, progress)
         tasks = batch.remaining()
         summary = Summary(resumed=len(files) - len(tasks), notes=mixed_series(files.values()))
+        if masks:
+            summary.notes.append(f"Passed over as masks: {len(masks)}, such as {min(masks)}.")
         if scheduler and tasks:
             from .cluster import run_on_cluster
 
@@ -137,7 +143,8 @@ class _Batch:
         self._stamps, self._weights = {}, {}
         for specimen, source in files.items():
             found = [path.stat() for path in files_of(source) if path.exists()]
-            facts = [(each.st_size, each.st_mtime_ns) for each in found]
+            facts: list[object] = [(each.st_size, each.st_mtime_ns) for each in found]
+            facts += [source.spacing] if isinstance(source, Calibrated) else []
             self._stamps[specimen] = hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
             self._weights[specimen] = 1 + sum(each.st_size for each in found)
         self._total, self._done = sum(self._weights.values()), 0

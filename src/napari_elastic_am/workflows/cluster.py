@@ -11,7 +11,7 @@ from pathlib import Path
 from distributed import Client, Future, KilledWorker, WorkerPlugin, as_completed, get_worker
 
 from ..backend.errors import InputError
-from ..io.images import Series, Source
+from ..io.images import Calibrated, Series, Source
 from .job import Job, Outcome, Task
 from .results import ResultFolder, program_version
 
@@ -88,4 +88,4 @@ def _absolute(source: Source) -> Source:
     if isinstance(source, Series):
         files = tuple(map(Path.absolute, source.files))
         return replace(source, path=source.path.absolute(), files=files)
-    return source.absolute()
+    return source if isinstance(source, Calibrated) else source.absolute()

@@ -1,6 +1,6 @@
 """Gathering annotated images from folders and projects, for training and whatever else."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
@@ -12,7 +12,7 @@ import numpy as np
 from ..backend.errors import InputError
 from ..backend.geometry.template import Template
 from ..backend.types import Array, Floats, Progress
-from ..io.formats import image_name, read_landmarks
+from ..io.formats import LandmarkSet, image_name, read_landmarks
 from ..io.images import Source, find_images, mixed_series
 from ..io.landmarks import describe
 from ..io.masks import read_labels
@@ -21,6 +21,7 @@ from ..io.placing import on_slice, pair, table_voxels
 from ..io.scan import Position, Scan, Slices, Spacing
 from ..io.views import open_mask, open_scan
 from ..project import Annotation, Project, is_project
+from ..project.exporting import as_stored
 from .planes import common_plane, outlined_axis, suggested_plane
 from .threads import core_count, in_parallel
 
@@ -85,18 +86,23 @@ class TrainingSet:
         return arguments
 
 
-def find_specimens(
-    images: Path, *, skip: Iterable[Path] = ()
-) -> tuple[dict[str, Source], dict[str, Spacing]]:
-    """The images in a folder or a project, and the pixel sizes that a project has given them."""
+def find_sources(images: Path, *, skip: Iterable[Path] = ()) -> dict[str, Source]:
+    """The images in a folder, or those of a project as they now are."""
     if not is_project(images):
-        return find_images(images, skip=skip), {}
-    project = _open(images)
+        return find_images(images, skip=skip)
+    project = open_whole(images)
     records = [each for each in map(project.records.get, project.specimens) if each.original]
     if not records:
         raise InputError(f"The project {images} has no images.")
-    sizes = {each.name: size for each in records if (size := each.state.millimetres)}
-    return {each.name: project.source(each) for each in records}, sizes
+    return {each.name: project.calibrated(each) for each in records}
+
+
+def project_landmarks(
+    path: Path, template: str | None = None
+) -> tuple[LandmarkSet, dict[str, Source] | None]:
+    """A project's accepted landmarks and their images, as `write_landmarks` takes them."""
+    project = open_whole(path)
+    return as_stored(project, project.landmark_set(template, statuses=["accepted"]))
 
 
 def gather_project(
@@ -108,7 +114,7 @@ def gather_project(
     progress: Progress | None = None,
 ) -> TrainingSet:
     """The accepted annotations of a project's template, on its images as they now are."""
-    project = project if isinstance(project, Project) else _open(project)
+    project = project if isinstance(project, Project) else open_whole(project)
     chosen, names = project.template(template), list(specimens or project.specimens)
     if project.ndim == 3:
         raise InputError(f"{project.path} is a 3D project, and this job models 2D slices.")
@@ -162,7 +168,7 @@ def gather_masks(
 
     Volumes are cut in `plane`, or else in the one that they were acquired or outlined in.
     """
-    image_files, sizes = find_specimens(images, skip=[masks])
+    image_files = find_sources(images, skip=[masks])
     mask_files = find_images(masks, skip=[images])
     if images.resolve() == masks.resolve():
         image_files = {name: path for name, path in mask_files.items() if not is_mask_name(name)}
@@ -187,8 +193,7 @@ def gather_masks(
         slices = ((index, read_labels(mask, index)) for index in range(len(mask)))
         return {index: labels for index, labels in slices if labels.any()}, mask.path
 
-    sizes = dict.fromkeys(image_files, spacing) if spacing else sizes
-    stacks, plane = _gather(image_files, pairs, read, drawn_axis, plane, sizes, progress)
+    stacks, plane = _gather(image_files, pairs, read, drawn_axis, plane, spacing, progress)
     if not stacks:
         raise InputError(f"Every mask in {masks} that has an image is empty.")
     notes = mixed_series(image_files.values())
@@ -204,7 +209,7 @@ def gather_landmarks(
     progress: Progress | None = None,
 ) -> TrainingSet:
     """Pair the images at `images` with the specimens of a landmark file by name."""
-    image_files, sizes = find_specimens(images)
+    image_files = find_sources(images)
     found = read_landmarks(table, image_files)
     annotated: dict[str, dict[Position, Floats]] = {}
     unmatched, is_matched = list(found.unmatched), False
@@ -216,7 +221,6 @@ def gather_landmarks(
         if not np.isnan(points).all():
             annotated.setdefault(name, {})[position] = points
             image_files[name] = image_files[image]
-            sizes |= {name: sizes[image]} if image in sizes else {}
     unmatched = list(dict.fromkeys(unmatched))
     if not is_matched:
         raise InputError(
@@ -233,8 +237,7 @@ def gather_landmarks(
             raise InputError(f"{table} has two sets of landmarks for one slice of {specimen}.")
         return by_index, table
 
-    sizes = dict.fromkeys(image_files, spacing) if spacing else sizes
-    stacks, plane = _gather(image_files, annotated, read, drawn_axis, plane, sizes, progress)
+    stacks, plane = _gather(image_files, annotated, read, drawn_axis, plane, spacing, progress)
     if not stacks:
         raise InputError(f"{table} has only missing landmarks for the images in {images}.")
     notes, passed = (
@@ -250,7 +253,7 @@ def _gather(
     read: Callable[[str, Scan], tuple[dict[int, Array], Path]],
     drawn_axis: Callable[[str, Scan], int | None],
     plane: str | None,
-    sizes: Mapping[str, Spacing],
+    spacing: Spacing | None,
     progress: Progress | None,
 ) -> tuple[list[list[Example]], str | None]:
     """All the slices of each frame that has an annotated one, and the plane that they lie in."""
@@ -267,9 +270,7 @@ def _gather(
     def read_stacks(specimen: str) -> list[list[Example]]:
         image = open_scan(files[specimen], plane)
         annotations, source = read(specimen, image)
-        pixel = image.spacing_with(
-            None if sizes.get(specimen) == image.spacing else sizes.get(specimen)
-        )
+        pixel = image.spacing_with(None if spacing == image.spacing else spacing)
         return _stacks(specimen, image, annotations, str(source), pixel, partial(reopen, specimen))
 
     stacks = []
@@ -301,7 +302,8 @@ def _stacks(
     return [[*map(example, each)] for each in image.stacks if annotations.keys() & set(each)]
 
 
-def _open(path: Path) -> Project:
+def open_whole(path: Path) -> Project:
+    """A project of which no specimen is left out for being damaged."""
     project = Project(path)
     for problem in project.problems:
         raise InputError(problem)

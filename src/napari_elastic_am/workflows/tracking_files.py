@@ -18,13 +18,12 @@ from ..backend.geometry.missing import complete_all
 from ..backend.geometry.template import Template
 from ..backend.types import Array, Floats, Progress
 from ..io.atomic import replacing
-from ..io.images import find_images
 from ..io.names import output_stems
 from ..io.scan import Position, Scan, Slices, Spacing
 from ..io.views import open_scan
 from .batch import Summary
 from .fit import Fit
-from .folders import Example, TrainingSet
+from .folders import Example, TrainingSet, find_sources
 from .job import FOUND
 from .model import Model
 from .results import Record, ResultFolder, program_version, write_overlay
@@ -49,7 +48,7 @@ class Tracking:
     def run(self, images: Path, out: Path, progress: Progress | None = None) -> Summary:
         """Track each file that has an outline, in place of any results that `out` holds."""
         folder, examples = ResultFolder(out), self.outlined.examples
-        files = find_images(images, skip=[folder.masks, folder.overlays])
+        files = find_sources(images, skip=[folder.masks, folder.overlays])
         keys: dict[str, dict[Position, Example]] = {}
         for example in examples:
             keys.setdefault(example.specimen, {})[example.position] = example

@@ -25,6 +25,7 @@ from ...io.scan import Position, Scan, Spacing, reading
 from ...io.sheets import read_sheet
 from ...io.views import open_mask, open_scan
 from ..annotation import Painted, Placed
+from ..folders import find_sources
 from ..results import ResultFolder
 from .series import Outlined, Place, Series, drop_blank_frames
 
@@ -121,7 +122,7 @@ class Files:
 
     @cached_property
     def _images(self) -> tuple[dict[str, Source], ImageIndex]:
-        found = find_images(self.images, skip=[self.path]) if self.images else {}
+        found = find_sources(self.images, skip=[self.path]) if self.images else {}
         return found, ImageIndex(found)
 
     def _image(self, name: str) -> Scan | None:

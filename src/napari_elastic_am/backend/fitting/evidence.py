@@ -62,6 +62,11 @@ class Evidence:
             ]
         )
 
+    @property
+    def sureness(self) -> Floats:
+        """(p,): the log of one over the deviation, in its pixels, that the locator expects."""
+        return self._opinions[0]
+
     def absent(self) -> frozenset[int]:
         """The labels of the regions that aren't there, judged from this picture alone."""
         if self.engine.presence is None:

@@ -65,15 +65,16 @@ def write(path: Path, shapes: Sequence[Shape]) -> None:
     """dlib takes only whole numbers, and sorts the parts' names as text."""
     root = Element("dataset")
     SubElement(root, "name").text = "Landmarks"
-    parent, images = SubElement(root, "images"), dict[str, Element]()
+    images = SubElement(root, "images")
     for shape in shapes:
-        if (name := one_line(image_name(shape.name))) not in images:
-            images[name] = SubElement(parent, "image", file=name)
+        name = one_line(image_name(shape.name))
+        if not len(images) or images[-1].get("file") != name:
+            SubElement(images, "image", file=name)
         present = np.flatnonzero(~np.isnan(shape.points).any(axis=1))
         whole = shape.points[present].round().astype(int)
         low, high = (whole.min(axis=0), whole.max(axis=0)) if len(whole) else np.zeros((2, 2), int)
         sides = dict(zip(("top", "left", "height", "width"), map(str, [*low, *(high - low + 1)])))
-        box = SubElement(images[name], "box", sides)
+        box = SubElement(images[-1], "box", sides)
         fields = (
             "spacing",
             "unit",

@@ -32,8 +32,12 @@ TITLES = (
 MOST_CELLS = 50_000_000
 
 
-def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
-    """The shapes below the row `at` of the grid's top, if that is this layout's header."""
+def read(file: File, grid: Grid, at: int, *, has_gaps: bool = False) -> list[Shape] | None:
+    """The shapes below the row `at` of the grid's top, if that is this layout's header.
+
+    Numbers that merely stop early may be a count, which doesn't say what was skipped, unless
+    the table is known to have gaps.
+    """
     header = grid.top[at][1]
     axes, space, unit = _axes(header)
     if not axes or not columns.has_numbers_below(grid, at, axes):
@@ -65,7 +69,7 @@ def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
         sheet.columns["landmark_name"] = sheet.columns.pop("specimen")
         groups = {(file.stem, (None, None)): list(range(len(points)))}
         points = _with_slices(points, positions)
-    orders = _orders(sheet, groups)
+    orders = _orders(sheet, groups, has_gaps)
     others = [
         title
         for title in others
@@ -152,7 +156,9 @@ def _with_slices(points: Floats, positions: list[Position]) -> Floats:
     return np.c_[np.array(slices, float), points] if is_deep else points
 
 
-def _orders(sheet: Sheet, groups: dict[tuple[str, Position], list[int]]) -> list[list[int]]:
+def _orders(
+    sheet: Sheet, groups: dict[tuple[str, Position], list[int]], has_gaps: bool
+) -> list[list[int]]:
     """Each shape's rows in the order of the landmarks, with -1 for one that it skips."""
     if "landmark" not in sheet.columns:
         return list(groups.values())
@@ -185,8 +191,8 @@ def _orders(sheet: Sheet, groups: dict[tuple[str, Position], list[int]]) -> list
                     row, f"{describe(name, position)} has landmark {cells[row]} twice."
                 )
             order[ranks[keys[row]]] = row
-        # Numbers that merely stop early may be a count, which doesn't say what was skipped.
-        orders.append(order[: len(rows)] if is_numbered and min(order[: len(rows)]) >= 0 else order)
+        is_count = is_numbered and not has_gaps and min(order[: len(rows)]) >= 0
+        orders.append(order[: len(rows)] if is_count else order)
     return orders
 
 

@@ -32,11 +32,10 @@ def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
         found = {title: titles.index(title) for title in ("index", "shape-type", *axes)}
         return _from_shapes(file, grid.sheet(line, header, found), axes)
     names = dict(zip(axes, AXES[-len(axes) :]))
-    if "landmark" not in titles and "specimen" not in titles:
-        names["index"] = "landmark"
+    names["index"] = "" if "landmark" in titles or "specimen" in titles else "landmark"
     header = [names.get(title, cell) for title, cell in zip(titles, header)]
     rows = [header, *([] for _ in range(line)), *(row for n, row in grid.rows() if n > line)]
-    return long_table.read(file, replace(grid, content=rows, first_line=0), 0)
+    return long_table.read(file, replace(grid, content=rows, first_line=0), 0, has_gaps=True)
 
 
 def _from_shapes(file: File, sheet: Sheet, axes: list[str]) -> list[Shape]:

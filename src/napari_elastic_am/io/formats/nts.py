@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...backend.errors import InputError
 from .landmark_set import Shape
 from .matrix import MISSING_CODE, as_points
 from .text import File, one_line, words, write_lines, xy_lines
@@ -54,6 +55,8 @@ def read(file: File) -> list[Shape]:
 
 def write(path: Path, shapes: Sequence[Shape]) -> None:
     points = np.array([shape.points for shape in shapes])
+    if points.shape[1] == 1 < len(shapes):
+        raise InputError("In NTS, specimens of one landmark each would pass for one specimen.")
     flag = f"1 {MISSING_CODE}" if np.isnan(points).any() else "0"
     header = f"1 {len(shapes)}L {points[0].size} {flag} DIM={points.shape[2]}"
     names = [re.sub(r"^[\"']|[\s,;]", "_", one_line(shape.name)) for shape in shapes]

@@ -15,7 +15,7 @@ from .naming import is_image_name, short_names
 from .remarks import PREFIX, remark, restored
 from .text import File, numbered, one_line, write_lines, xy_lines
 
-MARK = r"^[ \t\"]*LM3?[ \t]*=[ \t]*\d"
+MARK = r"^[ \t\"]*LM3?[ \t]*=[ \t]*\d+([ \t]+[a-z]\S*)?[ \t\",;]*$"
 KEYWORD = re.compile(r"\n[ \t\"]*+([A-Za-z]\w{0,30})[ \t]*=(.*)")
 UNREAD_OUTLINES = ("CHAIN", "RADII", "RADIIXY")
 OWN_FIELDS = ("IMAGE", "SCALE", "CURVES", "OUTLINES")
@@ -72,7 +72,9 @@ def _records(file: File) -> list[_Record]:
         elif not records:
             pass
         elif key == "POINTS":
-            points = _points(file, file.count(value, line), block, line, 2)
+            points = _points(
+                file, file.count(value, line), block, line, records[-1].parts[0].shape[1]
+            )
             records[-1].parts.append(points)
             records[-1].curves += [Curve(len(points), is_closed)] * bool(len(points))
         elif key in UNREAD_OUTLINES:
@@ -94,7 +96,7 @@ def _records(file: File) -> list[_Record]:
 
 
 def _points(file: File, count: int, block: str, line: int, width: int) -> Floats:
-    words = block.split()
+    words = block.replace(",", ".").split()
     is_plain = len(words) == count * width and block.strip().count("\n") in (0, count - 1)
     if is_plain and (values := plain_numbers(words)) is not None:
         return values.reshape(count, width)[:, ::-1]

@@ -1,32 +1,29 @@
-"""The paper's three experiments, and its claim that the EAM needs fewer training images.
+"""The paper's three experiments, and its three claims.
 
-By default the start grids are sampled with a fixed seed, and the methods that train a network
-share 5 folds of people in place of leaving each out. --full does neither, and takes hours.
+By default the grids of poor starts are sampled with a fixed seed, and the methods that train a
+network share 5 folds of people in place of leaving each out. --full does neither, and takes hours.
 """
 
-import argparse
-import time
-from dataclasses import dataclass
-from itertools import product
-from pathlib import Path
+from data import DATA, TEMPLATES, load, print_table, timed
 
-import imageio.v3 as iio
+# isort: split
+import argparse
+from itertools import product
+from time import process_time
+
 import numpy as np
 import pandas as pd
 
-from napari_elastic_am import METHODS, Template, train
+from napari_elastic_am import METHODS, train
 from napari_elastic_am.backend.analysis import scores
 from napari_elastic_am.backend.analysis.validation import deal_folds
 from napari_elastic_am.backend.geometry.procrustes import align, rotation, similarity
 
-COMPARED = "paper-aam", "cootes-aam", "paper-eam", "aam", "eam"
+# How many poor starts each method is given on each image. All draw them in the same order.
+SAMPLED = {"paper-aam": 2, "cootes-aam": 1, "paper-eam": 2, "aam": 1, "eam": 8}
 RIVALS = ("paper-aam", "paper-eam"), ("aam", "eam")
-FEW, ALL = (5, 15), "all"
+FEW = 5
 PAPER_EYES, DETECTOR_NOISE = 111.2, 0.03
-EYES = [*range(13, 21)], [*range(21, 29)]
-MOUTH = [*range(39, 47)]
-LINES = range(13), range(29, 34), range(34, 39), range(47, 58)
-FACE = Template(58, (*map(tuple, LINES), *((*loop, loop[0]) for loop in (*EYES, MOUTH))))
 
 
 def grid(shift, shifts, degrees, turns, scale):
@@ -41,171 +38,155 @@ def disturbed(shape, shift, degrees, change):
 
 
 def eye_centres(shape):
-    return np.array([shape[eye].mean(axis=0) for eye in EYES])
+    return np.array([shape[13:21].mean(axis=0), shape[21:29].mean(axis=0)])
 
 
-@dataclass
-class Data:
-    images: list
-    landmarks: np.ndarray
-    masks: list
-    subjects: np.ndarray
-
-    @classmethod
-    def load(cls, folder, role=None, count=None):
-        split = pd.read_csv(folder / "split.csv")
-        split = (split[split.role == role] if role else split)[:count]
-        points = pd.read_csv(folder / "landmarks.csv").sort_values("landmark").groupby("image")
-        masks = [folder / "masks" / f"{Path(name).stem}.png" for name in split.image]
-        return cls(
-            [iio.imread(folder / "images" / name) for name in split.image],
-            np.array([points.get_group(name)[["y", "x"]].to_numpy() for name in split.image]),
-            [iio.imread(path) > 0 for path in masks if path.parent.exists()],
-            pd.factorize(split.get("subject", split.image))[0],
-        )
-
-
-class Faces(Data):
+class Faces:
     """Shifts and errors are in pixels at the paper's distance between the eyes."""
 
-    template, grid, sampled = FACE, grid(20, 9, 15, 7, 0.1), 2
+    template, grid, unit = TEMPLATES["faces"], grid(20, 9, 15, 7, 0.1), "px"
 
-    def folds(self, method, size, full):
-        return len(self.subjects) if size == ALL and (full or not METHODS[method].learned) else 5
+    def __init__(self):
+        self.data = load("faces", None)
+        self.subjects = pd.factorize(pd.read_csv(DATA / "faces" / "split.csv").subject)[0]
+
+    def folds(self, affordable):
+        return self.subjects.max() + 1 if affordable else 5
 
     def pixel(self, index):
-        return np.linalg.norm(np.subtract(*eye_centres(self.landmarks[index]))) / PAPER_EYES
+        return np.linalg.norm(np.subtract(*eye_centres(self.data.landmarks[index]))) / PAPER_EYES
 
     def good_start(self, index, mean):
         noise = np.random.default_rng([0, index]).normal(0, DETECTOR_NOISE * PAPER_EYES, (2, 2))
-        detected = eye_centres(self.landmarks[index]) + noise * self.pixel(index)
+        detected = eye_centres(self.data.landmarks[index]) + noise * self.pixel(index)
         return similarity(eye_centres(mean), detected)(mean)
 
     def score(self, index, fit):
-        error = scores.point_error(fit.landmarks, self.landmarks[index])
+        error = scores.point_error(fit.landmarks, self.data.landmarks[index])
         return {"error": error / self.pixel(index)}
 
+    def report(self, cases):
+        for case, number in ("good", 1), ("poor", 2):
+            errors = cases[case].error
+            percentiles = {f"{share:.1%}": errors.quantile(share) for share in (0.25, 0.75, 0.975)}
+            table = {"fits": errors.size(), "mean": errors.mean(), **percentiles}
+            if case == "poor":
+                table["over good starts"] = errors.mean() / cases["good"].error.mean()
+                table[f"mean, {FEW} training images"] = cases["few"].error.mean()
+            title = f"{number}. Faces, {case} starts: error at {PAPER_EYES} px between the eyes"
+            show(title, table, cases[case], 2)
 
-class Callosum(Data):
+
+class Callosum:
     """The paper's pixel is two of these."""
 
-    template, grid, sampled = Template.outline(72), grid(3, 5, 10, 5, 0.05), 1
+    template, grid, unit = TEMPLATES["callosum"], grid(3, 5, 10, 5, 0.05), "hundredths of Dice"
 
-    def folds(self, method, size, full):
+    def __init__(self):
+        self.data, self.subjects = load("callosum", "test", 62), np.arange(62)
+
+    def folds(self, affordable):
         return 6
 
     def pixel(self, index):
         return 2
 
     def good_start(self, index, mean):
-        return align(mean, self.landmarks[index])
+        return align(mean, self.data.landmarks[index])
 
     def score(self, index, fit):
-        pair = fit.labels > 0, self.masks[index]
+        pair = fit.labels > 0, self.data.masks[index]
         found = {f.__name__: f(*pair) for f in (scores.dice, scores.jaccard, scores.overlap)}
         return found | {"error": 100 * (1 - found["dice"])}
 
-
-def fits(data, method, size, full):
-    """A row for each fit. Every method meets the same disturbances of the same images."""
-    for training, held_out in deal_folds(
-        data.subjects.max() + 1, data.folds(method, size, full), 0
-    ):
-        chosen = np.random.default_rng(0).permutation(
-            np.flatnonzero(np.isin(data.subjects, training))
-        )
-        chosen = chosen if size == ALL else chosen[:size]
-        images, landmarks = [data.images[i] for i in chosen], data.landmarks[chosen]
-        model = train(images, landmarks=landmarks, template=data.template, method=method)
-        for index in np.flatnonzero(np.isin(data.subjects, held_out)):
-            good = data.good_start(index, model.mean_shape)
-            drawn = np.random.default_rng([1, index]).permutation(data.grid)
-            drawn = drawn[: None if full else data.sampled if size == ALL else 1]
-            starts = [("poor", disturbed(good, *row * [data.pixel(index), 1, 1])) for row in drawn]
-            for kind, start in [("good", good)] * (size == ALL) + starts:
-                began = time.process_time()
-                fit = model.fit(data.images[index], start)
-                yield {
-                    "ms": 1000 * (time.process_time() - began),
-                    "method": method,
-                    "size": size,
-                    "start": kind,
-                    "subject": data.subjects[index],
-                    "folded": 100 * (fit.folds > 0),
-                } | data.score(index, fit)
-
-
-def show(title, table, digits):
-    print(f"\n{title}\n{table.loc[list(COMPARED)].round(digits).to_string()}", flush=True)
-
-
-def report_faces(results):
-    for start, title in ("good", "1. Faces, good starts"), ("poor", "2. Faces, poor starts"):
-        own = results[(results["size"] == ALL) & (results.start == start)].groupby("method")
-        table = own.error.describe(percentiles=[0.25, 0.75, 0.975])
-        table = table[["count", "mean", "25%", "75%", "97.5%"]]
-        table = table.assign(**{"folded %": own.folded.mean(), "ms": own.ms.median()})
-        show(f"{title}: error in px at {PAPER_EYES} px between the eyes", table, 2)
-    show("Faces, poor starts: error by training images", by_size(results, "error"), 2)
-
-
-def report_callosum(results):
-    whole = results[results["size"] == ALL]
-    own = whole[whole.start == "poor"].groupby("method")
-    table = own[["dice", "jaccard", "overlap"]].mean()
-    table["undisturbed dice"] = whole[whole.start == "good"].groupby("method").dice.mean()
-    table = table.assign(**{"folded %": own.folded.mean(), "ms": own.ms.median()})
-    show("3. Corpus callosum, disturbed starts", table, 3)
-    show("Corpus callosum, disturbed starts: Dice by training images", by_size(results, "dice"), 3)
-
-
-def by_size(results, score):
-    poor = results[results.start == "poor"]
-    return poor.pivot_table(score, "method", "size", sort=False)[[*FEW, ALL]]
-
-
-def report_claims(results, unit):
-    """Each claim as a difference that is positive if it holds, paired by subject."""
-    errors = results.pivot_table("error", "subject", ["method", "size", "start"], sort=False)
-    errors = {key: column.to_numpy() for key, column in errors.items()}
-    print(f"\nClaims, in {unit}, with 95% bootstrap intervals over subjects")
-    for linear, elastic in RIVALS:
-        good, poor, few = (
-            errors[linear, *case] - errors[elastic, *case]
-            for case in [(ALL, "good"), (ALL, "poor"), (FEW[0], "poor")]
-        )
-        claims = {
-            "leads from good starts": good,
-            "leads from poor starts": poor,
-            "leads by more from poor starts": poor - good,
-            f"leads by more with {FEW[0]} training images": few - poor,
+    def report(self, cases):
+        poor = cases["poor"]
+        table = {
+            "fits": poor.size(),
+            "Dice": poor.dice.mean(),
+            "Jaccard": poor.jaccard.mean(),
+            "overlap": poor.overlap.mean(),
+            "Dice, undisturbed": cases["good"].dice.mean(),
+            f"Dice, {FEW} training images": cases["few"].dice.mean(),
         }
-        for claim, gains in claims.items():
-            means = np.random.default_rng(0).choice(gains, (5000, len(gains))).mean(axis=1)
+        show("3. Corpus callosum, disturbed starts", table, poor, 3)
+
+
+def fits(experiment, method, few, full):
+    """A row for each fit. Its case is "good" or "poor", or "few" for poor starts and few images."""
+    data, subjects = experiment.data, experiment.subjects
+    folds = experiment.folds(affordable=full or not (few or METHODS[method].learned))
+    for training, held_out in deal_folds(subjects.max() + 1, folds, 0):
+        chosen = np.random.default_rng(0).permutation(np.flatnonzero(np.isin(subjects, training)))
+        chosen = chosen[: FEW if few else None]
+        images, landmarks = [data.images[i] for i in chosen], data.landmarks[chosen]
+        model = train(images, landmarks=landmarks, template=experiment.template, method=method)
+        for index in np.flatnonzero(np.isin(subjects, held_out)):
+            good = experiment.good_start(index, model.mean_shape)
+            drawn = np.random.default_rng([1, index]).permutation(experiment.grid)
+            drawn = drawn[: None if full else 1 if few else SAMPLED[method]]
+            starts = [] if few else [("good", good)]
+            for row in drawn * [experiment.pixel(index), 1, 1]:
+                starts.append(("few" if few else "poor", disturbed(good, *row)))
+            for case, start in starts:
+                fit, seconds = timed(model.fit, data.images[index], start)
+                yield {
+                    "method": method,
+                    "case": case,
+                    "subject": subjects[index],
+                    "folded": fit.folds > 0,
+                    "seconds": seconds,
+                } | experiment.score(index, fit)
+
+
+def show(title, columns, fitted, digits):
+    table = pd.DataFrame(columns).loc[list(SAMPLED)]
+    table = table.map(lambda value: f"{value:.{digits}f}").assign(
+        fits=table.fits,
+        folded=fitted.folded.mean().map("{:.0%}".format),
+        ms=(1000 * fitted.seconds.median()).map("{:.0f}".format),
+    )
+    print(f"{title}\n")
+    print_table(["method", *table.columns], table.itertuples())
+
+
+def claims(results):
+    """Each claim as a difference in error that is positive if it holds, paired by subject."""
+    errors = results.pivot_table("error", "subject", ["method", "case"])
+    for linear, elastic in RIVALS:
+        lead = errors[linear] - errors[elastic]
+        gains = {
+            "leads from good starts": lead.good,
+            "leads from poor starts": lead.poor,
+            "leads by more from poor starts than from good": lead.poor - lead.good,
+            f"leads with {FEW} training images": lead.few,
+            f"leads by more with {FEW} than with all": lead.few - lead.poor,
+        }
+        for claim, gain in gains.items():
+            means = np.random.default_rng(0).choice(gain, (5000, len(gain))).mean(axis=1)
             low, high = np.percentile(means, [2.5, 97.5])
             verdict = "holds" if low > 0 else "reversed" if high < 0 else "not shown"
-            interval = f"{gains.mean():+.2f} ({low:+.2f} to {high:+.2f})"
-            print(f"{elastic} against {linear}, {claim}: {interval}, {verdict}")
+            interval = f"{gain.mean():+.2f} ({low:+.2f} to {high:+.2f})"
+            yield f"{elastic} against {linear}", claim, interval, verdict
+
+
+def run(experiment, full):
+    runs = product(SAMPLED, (False, True))
+    return pd.DataFrame(row for each in runs for row in fits(experiment, *each, full))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    shared = Path(__file__).resolve().parents[2] / "shared" / "data"
-    parser.add_argument("data", nargs="?", type=Path, default=shared, help="holds both data sets")
     parser.add_argument("--full", action="store_true", help="every start, and each person left out")
-    arguments = parser.parse_args()
-    experiments = [
-        (Faces.load(arguments.data / "faces"), report_faces, "px"),
-        (Callosum.load(arguments.data / "callosum", "test", 62), report_callosum, "Dice × 100"),
-    ]
-    for data, report, unit in experiments:
-        if not arguments.full:
-            print(f"\nSampling {data.sampled} of the {len(data.grid)} poor starts for each image.")
-        runs = product(COMPARED, (*FEW, ALL))
-        results = pd.DataFrame(row for run in runs for row in fits(data, *run, arguments.full))
-        report(results)
-        report_claims(results, unit)
-    print(f"\n{time.process_time():.0f} s of CPU time")
+    full = parser.parse_args().full
+    for experiment in Faces(), Callosum():
+        results = run(experiment, full)
+        if not full:
+            print(f"The {len(experiment.grid)} poor starts of each image are sampled.\n")
+        experiment.report({case: own.groupby("method") for case, own in results.groupby("case")})
+        columns = ["methods", "claim", f"gain in {experiment.unit} (95% interval)", "verdict"]
+        print_table(columns, claims(results))
+    print(f"{process_time():.0f} s of CPU time")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,9 @@ contributions:
     - id: napari-elastic-am.segment
       title: Segment
       python_name: napari_elastic_am.widgets.segment:SegmentWidget
+    - id: napari-elastic-am.project
+      title: Project
+      python_name: napari_elastic_am.widgets.project.widget:ProjectWidget
     - id: napari-elastic-am.heads
       title: Generate MR-like heads
       python_name: napari_elastic_am.layers.sample:sample_layers
@@ -18,7 +21,7 @@ contributions:
   readers:
     - command: napari-elastic-am.read
       accepts_directories: true
-      filename_patterns: ["*.nii", "*.nii.gz", "*.dcm", "*.ima", "*.tif", "*.tiff", "*.jpg", "*.jpeg", "*.png"]
+      filename_patterns: ["*.nii", "*.nii.gz", "*.dcm", "*.ima", "*.tif", "*.tiff", "*.jpg", "*.jpeg", "*.png", "*elastic-am.json"]
   writers:
     - command: napari-elastic-am.write_mask
       display_name: NIfTI mask on the image's grid
@@ -27,6 +30,8 @@ contributions:
   widgets:
     - command: napari-elastic-am.segment
       display_name: Segment
+    - command: napari-elastic-am.project
+      display_name: Project
   sample_data:
     - command: napari-elastic-am.heads
       key: heads

@@ -11,8 +11,8 @@ def check() -> None:
 
     warn("The first check compiles the inner loops, which can take a minute.")
     is_broken = False
-    for part, works, is_needed, detail in check_installation():
-        say(f"{'ok' if works else 'BROKEN' if is_needed else 'missing':8}{part}: {detail}")
-        is_broken |= is_needed and not works
+    for finding in check_installation():
+        say(str(finding))
+        is_broken |= finding.is_needed and not finding.works
     if is_broken:
         raise typer.Exit(1)

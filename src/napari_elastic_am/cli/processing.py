@@ -87,9 +87,11 @@ def undo(folder: Folder, specimens: Specimens = None) -> None:
 def split(folder: Folder, specimens: Specimens = None) -> None:
     """Replace scans of several objects on a plain background by an image of each."""
     project = open_project(folder)
-    for name in _matching(project, specimens):
-        if project.records[name].split_from is None:
-            say(f"{name}: {listed(project.split(name).done)}")
+    with progress_bar("Splitting") as progress:
+        report = project.split_all(_matching(project, specimens), progress=progress)
+    tell(report, "Split into {}.")
+    if report.notes:
+        raise typer.Exit(1)
 
 
 def open_project(folder: Path) -> Project:

@@ -105,10 +105,10 @@ def add(
 @project.command()
 def info(folder: Folder) -> None:
     """Show a project's templates, sets, lists, models, groups and metadata columns."""
-    from ..project.overview import Overview
+    from ..project.overview import Overview, headline
 
     opened = open_project(folder)
-    say(f"{opened.name}: a {opened.ndim}D project of {counted(len(opened.specimens), 'specimen')}.")
+    say(headline(opened))
     named = {"Metadata": opened.metadata, "Groups": opened.groups, "Removed": opened.removed}
     for title, names in named.items():
         if names:
@@ -215,6 +215,21 @@ def augment(
     with progress_bar("Joining") as progress:
         _, report = Project.augment(folder, pairing, equalise=equalise, progress=progress)
     tell(report, "Joined {}.")
+
+
+@project.command()
+def means(
+    folder: Folder,
+    group: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="A metadata column, in place of the project's groups."),
+    ] = None,
+    template: Template = None,
+) -> None:
+    """Add each group's mean shape and mean image as a specimen."""
+    with progress_bar("Averaging") as progress:
+        report = open_project(folder).add_group_means(group, template, progress=progress)
+    tell(report, "Added {}.")
 
 
 for _command in (processing.process, processing.undo, processing.split):

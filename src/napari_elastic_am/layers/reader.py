@@ -5,12 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from ..io.images import FORMATS, Source, dicom_sources, find_images, is_dicom, mixed_series
+from ..project import Project, is_project
+from ..project.folder import HEADER
 from ..workflows.viewing import LayerData, layers_of, save_labels
+from .project import Shown
+from .scene import scene_of
 
 
 def get_reader(path: str | Sequence[str]) -> Callable[[Any], list[LayerData]] | None:
-    """Take an image, a folder with DICOM or NIfTI files, or DICOM files opened as a stack."""
+    """Take an image, a project, a folder of DICOM or NIfTI files, or DICOM files as a stack."""
     paths = _paths(path)
+    if len(paths) == 1 and (is_project(paths[0]) or paths[0].name == HEADER):
+        return read_project
     return read if all(map(_is_ours if len(paths) == 1 else is_dicom, paths)) else None
 
 
@@ -29,6 +35,20 @@ def read(path: str | Sequence[str]) -> list[LayerData]:
     for message in [*mixed_series(sources.values()), *problems]:
         show_warning(message)
     return layers
+
+
+def read_project(path: str | Sequence[str]) -> list[Any]:
+    """Open a project in the Project widget, which adds its own layers."""
+    from napari import current_viewer
+
+    (chosen,) = _paths(path)
+    project = Project(chosen if chosen.is_dir() else chosen.parent)
+    if (viewer := current_viewer()) is None:
+        image = Shown.read(project, project.specimens[0], None).image if project.specimens else None
+        return [image or (None,)]
+    viewer.window.add_plugin_dock_widget("napari-elastic-am", "Project")
+    scene_of(viewer).workspace.open_project(project)
+    return [(None,)]
 
 
 def write_mask(path: str, data: Any, attributes: dict[str, Any]) -> list[str]:

@@ -50,6 +50,11 @@ def is_project(path: Location) -> bool:
     return (Path(path) / HEADER).is_file()
 
 
+def check_empty(path: Path) -> None:
+    if path.exists() and any(not each.name.startswith(".") for each in path.iterdir()):
+        raise InputError(f"{path} is not empty. Choose a new or empty folder.")
+
+
 class Folder:
     """A project's storage. Only the list of specimens is held in memory.
 
@@ -76,9 +81,7 @@ class Folder:
         """Make a project in a new or empty folder. With `ndim` 3, specimens are volumes."""
         root, header = Path(path), Header(format=FORMAT, version=VERSION, ndim=ndim)
         with writing(root):
-            root.mkdir(parents=True, exist_ok=True)
-            if any(not each.name.startswith(".") for each in root.iterdir()):
-                raise InputError(f"{root} is not empty. A new project needs a folder of its own.")
+            check_empty(root)
             write_record(root / HEADER, header)
         return cls(root)
 

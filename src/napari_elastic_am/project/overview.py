@@ -1,6 +1,7 @@
 """What a project holds, at a glance."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..backend.errors import InputError
@@ -51,3 +52,33 @@ class Overview:
             f"{kind}: {tally or 'no specimens'}.",
             *(f"{title}: {', '.join(names)}." for title, names in named.items() if names),
         ]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A whole project, with the overview of one template. `columns` have text by specimen."""
+
+    title: str = ""
+    specimens: Sequence[str] = ()
+    templates: Sequence[str] = ()
+    overview: Overview | None = None
+    columns: Sequence[tuple[str, Mapping[str, str]]] = ()
+    lines: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, project: Folder, template: str | None) -> "Contents":
+        overview = Overview.of(project, template) if template else None
+        columns: list[tuple[str, Mapping[str, str]]] = [*project.metadata.items()]
+        lines = [f"Groups: {', '.join(project.groups)}."] if project.groups else []
+        if overview:
+            columns.insert(0, ("Status", overview.statuses))
+            lines = [*overview.lines, *lines, *overview.problems[:1]]
+        lines += project.problems[:1]
+        return cls(
+            headline(project), project.specimens, [*project.templates], overview, columns, lines
+        )
+
+
+def headline(project: Folder) -> str:
+    count = len(project.specimens)
+    return f"{project.name}: a {project.ndim}D project of {count} specimen{'s' * (count != 1)}."

@@ -15,6 +15,7 @@ from .folder import Folder
 from .images import Report, counting, refreshing
 from .processing import SPLIT, background, rendered
 from .records import Specimen, as_affine
+from .shelf import writing
 
 SEARCH_PIXELS = 1000
 
@@ -22,6 +23,31 @@ SEARCH_PIXELS = 1000
 def split(
     project: Folder, name: str, regions: Sequence[ArrayLike] | None, progress: Progress | None
 ) -> Report:
+    with refreshing(project) as report:
+        report.done += _split(project, name, regions, progress)
+    return report
+
+
+def split_all(
+    project: Folder,
+    names: list[str],
+    regions: Sequence[ArrayLike] | None,
+    progress: Progress | None,
+) -> Report:
+    with refreshing(project) as report:
+        for name in counting(names, progress):
+            if len(names) > 1 and project.records[name].split_from:
+                continue
+            try:
+                report.done += _split(project, name, regions, None)
+            except InputError as error:
+                report.notes.append(str(error))
+    return report
+
+
+def _split(
+    project: Folder, name: str, regions: Sequence[ArrayLike] | None, progress: Progress | None
+) -> list[str]:
     whole = project.records[name]
     polygons = _find(project, whole) if regions is None else [np.array(r, float) for r in regions]
     if not polygons:
@@ -41,19 +67,18 @@ def split(
                 break
     annotations = [project.annotation(name, template) for template in project.templates]
 
-    with refreshing(project) as report:
+    with writing(project.path):
         for piece in map(pieces.__getitem__, counting(pieces, progress)):
             project.records.save(rendered(project, piece), overwrite=True)
             for annotation in annotations:
                 files = project.annotation_files(annotation.template.name)
                 if piece.name not in files and (share := _share(annotation, piece)):
                     files.save(share.stored.replace(name=piece.name, revision=""))
-            report.done.append(piece.name)
         cells = {column: each[name] for column, each in project.metadata.items() if name in each}
         if cells:
             project.set_metadata({c: dict.fromkeys(pieces, cell) for c, cell in cells.items()})
         project.records.save(whole.replace(is_removed=True))
-    return report
+    return [*pieces]
 
 
 def _find(project: Folder, whole: Specimen) -> list[Floats]:

@@ -18,6 +18,10 @@ class Finding(NamedTuple):
     is_needed: bool
     detail: str
 
+    def __str__(self) -> str:
+        verdict = "ok" if self.works else "BROKEN" if self.is_needed else "missing"
+        return f"{verdict:8}{self.part}: {self.detail}"
+
 
 def check_installation() -> Iterator[Finding]:
     checks: dict[str, tuple[Callable[[Path], str], bool, str]] = {

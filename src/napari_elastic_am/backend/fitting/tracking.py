@@ -19,7 +19,7 @@ from ..models.channels import View
 from ..models.elastic import ElasticPrior, hencky_residuals
 from ..models.filters import f32
 from ..models.picture import Picture
-from ..models.texture import Probe, Texture, choose_samples, warp
+from ..models.texture import Samples, Texture, choose_samples, warp
 from ..types import Array, Floats
 from .cholesky import find_pattern
 from .energy import Targets, targets_at
@@ -27,47 +27,12 @@ from .engine import START, Engine
 from .gauss_newton import Body
 from .quality import FAILED
 from .stages import SETTLED, descend
+from .tracking_levels import JUDGE, LEVELS
 
-CHANNELS = "edges"
-LEVELS = (("edges", 24.0, 1.0, 8, 2.0), ("edges", 48.0, 1.4, 4, 1.0), ("grey", 96.0, 1.6, 4, 1.0))
-"""Each level's pixels across the object, pixels between samples, and most steps."""
 MOST_SAMPLES = 1500
-STIFFNESS = 1.0
-RE = 1
-"""The cost of a unit of strain all over the mesh, against that of a wholly unlike texture."""
 EVIDENCE = 1000.0
-FORGETTING = 0.75
-"""The share of the last frame in the expected texture. The outlined frame has the rest."""
-YIELDING = 0.95
-"""The share of the last frame's strain that costs nothing in the next."""
+"""The cost of a wholly unlike texture."""
 GUIDANCE = 1e3
-
-
-GREY = 0.3
-SIG = 0.8
-K = 2
-
-
-class _P(Probe):
-    def view(self, picture, pose, vertices):
-        from ..models.channels import bounds, edge_channels, standardised, unit_gradients
-        from ..models.filters import blur, gradient
-
-        if self.channels in ("edges", "grey"):
-            return Probe.view(self, picture, pose, vertices)
-        low, high = bounds(vertices, 0.06)
-        w = picture.window(pose, low, high, self.zoom)
-        if self.channels == "mix":
-            c = np.concatenate([edge_channels(w, SIG), standardised(w)[None] * f32(GREY)])
-        elif self.channels == "unit":
-            d, a, _ = unit_gradients(blur(w, SIG))
-            c = np.stack([d, a, standardised(w) * f32(GREY)])
-        else:
-            d, a = gradient(blur(w, SIG))
-            m = np.sqrt(d * d + a * a)
-            m += K * m.mean() + 1e-6
-            c = np.stack([d / m, a / m, standardised(w) * f32(GREY)])
-        return View(c, low, float(self.zoom))
 
 
 class Tracked(NamedTuple):
@@ -87,27 +52,29 @@ class Tracker:
         """The mesh in each of the `later` images. One that shows nothing like it is passed over."""
         picture, pose = Picture(image, self.pixel, vertices), self.mesh.pose(vertices)
         local = pose.inverse(vertices)
-        first = last = [self._read(p, p.view(picture, pose, local), local) for p in self._probes]
+        views = [level.view(picture, pose, local) for level in LEVELS]
+        first = last = self._read(views, local)
         rest = self._strains(local)
         offsets = self._opinion(picture, vertices) - self._landmarks(vertices)
         for image in later:
             picture, pose = Picture(image, self.pixel, vertices), self.mesh.pose(vertices)
-            local = pose.inverse(vertices)
-            prior = self._prior(rest + YIELDING * (self._strains(local) - rest))
-            views, targets = [], self._no_targets
-            for probe, (*_, steps, stiff), old, new in zip(self._probes, LEVELS, first, last):
-                views.append(view := probe.view(picture, pose, local))
-                texture = _texture(probe, old + f32(FORGETTING) * (new - old))
-                if self.engine and probe is self._probes[-1]:
+            local, views, targets = pose.inverse(vertices), [], self._no_targets
+            for number, (level, samples) in enumerate(zip(LEVELS, self._samples)):
+                views.append(view := level.view(picture, pose, local))
+                old, new = first[number], last[number]
+                if level.least_likeness:
+                    values = warp(view, samples, local, self.mesh.simplices)[0]
+                    if _correlation(values, old) < level.least_likeness:
+                        continue
+                if self.engine and number == JUDGE + 1:
                     targets = self._guide(picture, pose, local, offsets)
-                if RE:
-                    prior = self._prior(rest + YIELDING * (self._strains(local) - rest))
-                prior = prior._replace(whitening=self._unstrained.whitening * stiff**0.5)
-                tolerance = SETTLED / view.zoom
-                local = descend(self._body, prior, local, targets, steps, tolerance, texture, view)
-                local = local[-1]
-            seen = [self._read(probe, view, local) for probe, view in zip(self._probes, views)]
-            quality = _quality(seen[1], last[1], first[1])
+                texture = _texture(samples, old + f32(level.forgetting) * (new - old))
+                strains = rest + level.yielding * (self._strains(local) - rest)
+                prior = self._prior(strains, level.stiffness)
+                limits = level.steps, SETTLED / level.zoom
+                local = descend(self._body, prior, local, targets, *limits, texture, view)[-1]
+            seen = self._read(views, local)
+            quality = _quality(seen[JUDGE], last[JUDGE], first[JUDGE])
             if quality >= FAILED:
                 vertices, last = pose(local), seen
             yield Tracked(vertices, quality)
@@ -143,11 +110,8 @@ class Tracker:
         return Body(mesh.simplices, mesh.border, mesh.gradients, find_pattern(mesh.simplices))
 
     @cached_property
-    def _probes(self) -> list[Probe]:
-        return [
-            _P(kind, zoom, choose_samples(self.mesh, step / zoom, MOST_SAMPLES))
-            for kind, zoom, step, *_ in LEVELS
-        ]
+    def _samples(self) -> list[Samples]:
+        return [choose_samples(self.mesh, own.step / own.zoom, MOST_SAMPLES) for own in LEVELS]
 
     @cached_property
     def _no_targets(self) -> Targets:
@@ -157,15 +121,14 @@ class Tracker:
     def _unstrained(self) -> ElasticPrior:
         """Resizing the whole mesh costs nothing."""
         weights = np.sqrt(self.mesh.volumes)
-        whitening = np.sqrt(STIFFNESS * EVIDENCE * weights / weights.sum())[:, None, None] * np.eye(
-            3
-        )
+        whitening = np.sqrt(EVIDENCE * weights / weights.sum())[:, None, None] * np.eye(3)
         dilation = (whitening @ to_vectors(np.eye(2))).reshape(-1, 1)
         dilation *= np.sqrt(1 - 1e-2) / np.linalg.norm(dilation)
         return ElasticPrior(np.zeros((len(weights), 3)), whitening, dilation)
 
-    def _prior(self, strains: Floats) -> ElasticPrior:
-        return self._unstrained._replace(mean=strains)
+    def _prior(self, strains: Floats, stiffness: float = 1.0) -> ElasticPrior:
+        _, whitening, modes = self._unstrained
+        return ElasticPrior(strains, whitening * stiffness**0.5, modes)
 
     def _strains(self, local: Floats) -> Floats:
         prior, mesh = self._unstrained, self.mesh
@@ -175,8 +138,9 @@ class Tracker:
     def _landmarks(self, vertices: Floats) -> Floats:
         return vertices[: self.mesh.template.count]
 
-    def _read(self, probe: Probe, view: View, local: Floats) -> Floats:
-        return warp(view, probe.samples, local, self.mesh.simplices)[0].copy()
+    def _read(self, views: list[View], local: Floats) -> list[Floats]:
+        pairs = zip(views, self._samples)
+        return [warp(view, samples, local, self.mesh.simplices)[0] for view, samples in pairs]
 
     def _opinion(self, picture: Picture, vertices: Floats) -> Floats:
         """Where the trained model would put the landmarks."""
@@ -197,13 +161,13 @@ class Tracker:
         return Targets(positions, across * GUIDANCE * EVIDENCE / len(positions))
 
 
-def _texture(probe: Probe, values: Floats) -> Texture:
+def _texture(samples: Samples, values: Floats) -> Texture:
     """Expects these values, at any gain and offset."""
     centred = (values - values.mean()).ravel()
     size = float(np.sqrt(centred @ centred)) + 1e-6
     modes = np.stack([centred / f32(size), np.full(len(centred), len(centred) ** -0.5, f32)])
     precision = np.full(values.shape, np.sqrt(EVIDENCE) / size, f32)
-    return Texture(probe.samples, values, precision, modes * f32(0.95))
+    return Texture(samples, values, precision, modes * f32(0.95))
 
 
 def _quality(seen: Floats, last: Floats, first: Floats) -> float:

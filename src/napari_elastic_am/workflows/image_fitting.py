@@ -9,6 +9,7 @@ import numpy as np
 
 from ..backend.fitting.engine import Engine
 from ..backend.fitting.evidence import Evidence
+from ..backend.fitting.pinning import surroundings
 from ..backend.fitting.placement import Search, place, with_second_try
 from ..backend.fitting.quality import DOUBTFUL, quality
 from ..backend.geometry.missing import complete
@@ -37,14 +38,19 @@ class ImageFitting:
 
     def from_start(self, start: Fit | Floats, *, guessed: bool = False) -> Fit:
         """Unless the start is `guessed`, it vouches for the way that the object faces."""
+        vertices = around = self.mesh_at(start)
+        if self.pins is not None:
+            around = surroundings(vertices, self.pins * self.pixel)
+        return self._finish(Picture(self.image, self.pixel, around), vertices, guessed)
+
+    def mesh_at(self, start: Fit | Floats) -> Floats:
+        """The physical vertices of a flat mesh."""
         mesh = self.engine.mesh
         if isinstance(start, Fit) and start.mesh is mesh and mesh.lies_flat(start.vertices):
-            vertices: Floats = start.vertices * self.pixel
-        else:
-            points = start.landmarks if isinstance(start, Fit) else start
-            landmarks = as_landmarks(points, mesh.template.count, "The start") * self.pixel
-            vertices = self.engine.mesh_through(complete(landmarks, mesh.landmarks))
-        return self._finish(Picture(self.image, self.pixel, vertices), vertices, guessed)
+            return start.vertices * self.pixel
+        points = start.landmarks if isinstance(start, Fit) else start
+        landmarks = as_landmarks(points, mesh.template.count, "The start") * self.pixel
+        return self.engine.mesh_through(complete(landmarks, mesh.landmarks))
 
     def from_search(self, search: Search, near: Floats | None = None) -> Fit:
         """Search quickly, and again more thoroughly if what is found is doubtful."""

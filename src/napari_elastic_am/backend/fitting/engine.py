@@ -25,13 +25,14 @@ from .cholesky import find_pattern
 from .energy import Targets, targets_at
 from .gauss_newton import Body
 from .paper import AppearanceStage, ElasticStage
+from .pinning import PIN, Pinning
 from .stages import LocatorStage, Scene, TextureStage, descend
 
 Stage = TextureStage | LocatorStage | ElasticStage | AppearanceStage
 Watcher = Callable[[Floats], object]
 
-# Precisions in the reference frame: a pin is held to a 30,000th of the object, a start to a 500th.
-PIN, START = 1e9, 2.5e5
+START = 2.5e5
+"""The precision that holds a start to a 500th of the object."""
 
 
 class Stacking(NamedTuple):
@@ -110,17 +111,16 @@ class Engine:
     ) -> Floats:
         """Run the stages. `pins` is (p, 2), and NaN for the landmarks that are free."""
         if pins is not None:
-            vertices = self._meet(vertices, pins)
+            return Pinning(self, picture, vertices).solve(pins, watch, stages)
         for stage in stages or self.stages:
             pose = self.mesh.pose(vertices)
-            back = pose.inverse
-            held = self._no_pins if pins is None else targets_at(back(pins), PIN)
-            path = stage.run(Scene(self.mesh, self.body, picture, pose, held), back(vertices))
+            scene = Scene(self.mesh, self.body, picture, pose, self._no_pins)
+            path = stage.run(scene, pose.inverse(vertices))
             vertices = pose(path[-1])
             if watch:
                 for step in path:
                     watch(pose(step))
-        return vertices if pins is None else self._meet(vertices, pins)
+        return vertices
 
     @cached_property
     def _no_pins(self) -> Targets:
@@ -128,15 +128,3 @@ class Engine:
 
     def _pull(self, pose: Affine, start: Floats, targets: Targets) -> Floats:
         return pose(descend(self.body, self.prior, start, targets, 30, 1e-5)[-1])
-
-    def _meet(self, vertices: Floats, pins: Floats) -> Floats:
-        """Put the pinned landmarks on their pins, or as near as they go without a fold."""
-        pose, count = self.mesh.pose(vertices), len(pins)
-        pinned = np.flatnonzero(np.isfinite(pins[:, 0]))
-        if np.abs(vertices[pinned] - pins[pinned]).max() > 1e-4 * pose.scale:
-            local = pose.inverse(vertices)
-            stay = targets_at(local[:count], START / 100)
-            vertices = self._pull(pose, local, stay.joined(targets_at(pose.inverse(pins), PIN)))
-        exact = vertices.copy()
-        exact[pinned] = pins[pinned]
-        return exact if self.settings.prior == "linear" or self.mesh.lies_flat(exact) else vertices

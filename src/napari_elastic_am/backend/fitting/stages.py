@@ -75,15 +75,21 @@ class LocatorStage:
     prior: ElasticPrior | LinearPrior
 
     def run(self, scene: Scene, start: Floats) -> Floats:
-        zoom, count = self.locator.zoom, scene.mesh.template.count
+        zoom = self.locator.zoom
         view = self.locator.view(scene.picture, scene.pose, start)
         path = [start]
         for _ in range(2):
-            positions, precisions = self.locator.locate(view, path[-1][:count])
-            precisions = _doubt_along_outlines(scene.mesh, path[-1], precisions)
-            targets = Targets(positions, precisions * min(1, 72 / count)).joined(scene.pins)
+            targets = locator_targets(self.locator, view, scene.mesh, path[-1]).joined(scene.pins)
             path.append(descend(scene.body, self.prior, path[-1], targets, 2, SETTLED / zoom)[-1])
         return np.array(path)
+
+
+def locator_targets(locator: Locator, view: View, mesh: Mesh, vertices: Floats) -> Targets:
+    """Where the locator would have the landmarks, and how much that counts."""
+    count = mesh.template.count
+    positions, precisions = locator.locate(view, vertices[:count])
+    precisions = _doubt_along_outlines(mesh, vertices, precisions)
+    return Targets(positions, precisions * min(1, 72 / count))
 
 
 def _doubt_along_outlines(mesh: Mesh, vertices: Floats, precisions: Floats) -> Floats:

@@ -89,8 +89,8 @@ def test_a_study_from_outlines_to_saved_results(user, bids, sample, dice, tmp_pa
     (out := bids / "results").mkdir()
     user.choose_file(widget.save_study, out)
     assert np.array_equal(read(out / "masks/sub-2/anat/sub-2_T1w.nii.gz"), corrected)
-    statuses = [row["status"] for row in rows(out / "measurements.csv")]
-    assert statuses == ["ok"] * 4 + ["corrected", "ok", "failed"]
+    statuses = [(row["status"], row["remark"]) for row in rows(out / "measurements.csv")]
+    assert statuses == [*[("ok", "")] * 4, ("ok", "corrected"), ("ok", ""), ("failed", "")]
     fit_folder(tmp_path / "arch.eam", bids / "sub-1", tmp_path / "batch")
     ours = [row for row in rows(out / "landmarks.csv") if "sub-1" in row["specimen"]]
     theirs = rows(tmp_path / "batch/landmarks.csv")

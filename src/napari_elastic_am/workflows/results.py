@@ -23,6 +23,9 @@ from ..io.views import Section
 if TYPE_CHECKING:
     from .fit import Fit
 
+REMARKS = ("absent", "accepted", "corrected")
+"""Statuses that `measurements.csv` gives as ok, with this word in its `remark` column."""
+
 
 @dataclass(frozen=True)
 class Record:
@@ -133,22 +136,26 @@ def write_landmarks(path: Path, records: Records) -> None:
 
 def write_measurements(path: Path, labels: Iterable[int], records: Records) -> None:
     """Write each record's status and areas, with the columns that apply."""
-    has_positions = has_midplanes = False
+    has_positions = has_midplanes = has_remarks = False
     for record in records():
+        has_remarks |= record.status in REMARKS
         has_positions |= record.position != (None, None)
         has_midplanes |= record.midplane is not None
     labels, axes = sorted(labels), ["slice", "frame"] * has_positions
     areas = [*(f"area_{label}" for label in labels), "area_unit"] if labels else []
     planes = ["plane_offset_mm", "plane_yaw", "plane_roll"] * has_midplanes
-    columns = ["specimen", "status", "quality", *axes, *areas, *planes, "cause"]
+    columns = ["specimen", "status", "quality", *axes, *areas, *planes]
+    columns += [*["remark"] * has_remarks, "cause"]
     with table_writer(path, columns) as write:
         for record in records():
             sizes: list[object] = [record.areas.get(label) for label in labels]
             if labels:
                 sizes.append(("mm2" if record.spacing else "px2") if record.areas else None)
             plane = _padded([round(value, 2) for value in record.midplane or ()], planes)
-            head = (record.specimen, record.status, round(record.quality, 4))
-            write([*head, *record.position[: len(axes)], *sizes, *plane, record.cause])
+            remark = record.status if record.status in REMARKS else None
+            head = (record.specimen, "ok" if remark else record.status, round(record.quality, 4))
+            tail = (*[remark] * has_remarks, record.cause)
+            write([*head, *record.position[: len(axes)], *sizes, *plane, *tail])
 
 
 def _padded(cells: Sequence[object], columns: list[str]) -> list[object]:

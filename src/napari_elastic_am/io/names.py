@@ -25,7 +25,7 @@ class ImageIndex:
             stem = _key(image_stem(name))
             for key in {stem.rpartition("/")[0], BIDS_MODALITY.sub(r"\1", stem)}:
                 self._by_subject[key].append(name)
-            for key in (_key(name), _key(image_stem(name))):
+            for key in {_key(name), stem}:
                 self._by_path[key].append(name)
                 for tail in _tails(key):
                     self._by_tail[tail].append(name)

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from skimage.measure import points_in_poly
 
 from ..geometry.patches import crop_masks
 from ..geometry.tracing import trace
 from ..types import Array, Floats
+
+SMOOTHING, LONGEST_MOVE = 3.0, 0.3
+"""In pixels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,22 @@ def contours_of(mask: Array, pixel: Floats, name: str) -> dict[int, Contour]:
     (patch,) = crop_masks([mask], [name])
     outlines = trace(patch.labels, patch.corner, pixel)
     labels = sorted({outline.label for outline in outlines})
-    return {at: Contour([each.points for each in outlines if each.label == at]) for at in labels}
+    return {
+        label: Contour([_evened(each.points, pixel) for each in outlines if each.label == label])
+        for label in labels
+    }
+
+
+def _evened(loop: Array, pixel: Floats) -> Array:
+    """Without the ripple of the pixel grid, which adds to lengths. It does not shrink."""
+    if len(loop) < 10 * SMOOTHING:
+        return loop
+    points = as_points(loop[:-1]) / pixel
+    rough = points - gaussian_filter1d(points, SMOOTHING, axis=0, mode="wrap")
+    ripple = rough - gaussian_filter1d(rough, SMOOTHING, axis=0, mode="wrap")
+    ripple *= LONGEST_MOVE / np.maximum(np.hypot(*ripple.T), LONGEST_MOVE)[:, None]
+    even = (points - ripple) @ (pixel * [1, 1j])
+    return np.append(even, even[0])
 
 
 def signed_area(loop: Array) -> float:

@@ -1,0 +1,1 @@
+"""Making templates, and annotating with a model that learns as it goes."""

@@ -12,6 +12,14 @@ from .io.formats import write_landmarks as write_landmarks
 from .project import Project as Project
 from .workflows.appearance import AppearanceModel as AppearanceModel
 from .workflows.appearance import build_appearance_model as build_appearance_model
+from .workflows.editing.correction import Correction as Correction
+from .workflows.editing.design import template_from_lines as template_from_lines
+from .workflows.editing.design import template_from_mask as template_from_mask
+from .workflows.editing.editor import Editor as Editor
+from .workflows.editing.segmenters import register_segmenter as register_segmenter
+from .workflows.editing.segmenters import segment_project as segment_project
+from .workflows.editing.templates import save_template as save_template
+from .workflows.editing.templates import update_projects as update_projects
 from .workflows.evaluation.result import Evaluation as Evaluation
 from .workflows.evaluation.run import evaluate as evaluate
 from .workflows.fit import Fit as Fit

@@ -15,6 +15,9 @@ contributions:
     - id: napari-elastic-am.read
       title: Open images as Elastic AM's commands see them
       python_name: napari_elastic_am.layers.reader:get_reader
+    - id: napari-elastic-am.read_landmarks
+      title: Open landmarks
+      python_name: napari_elastic_am.layers.landmark_reader:get_reader
     - id: napari-elastic-am.write_mask
       title: Save labels on their image's grid
       python_name: napari_elastic_am.layers.reader:write_mask
@@ -22,6 +25,8 @@ contributions:
     - command: napari-elastic-am.read
       accepts_directories: true
       filename_patterns: ["*.nii", "*.nii.gz", "*.dcm", "*.ima", "*.tif", "*.tiff", "*.jpg", "*.jpeg", "*.png", "*elastic-am.json"]
+    - command: napari-elastic-am.read_landmarks
+      filename_patterns: ["*.tps", "*.nts", "*.dta", "*.pts", "*.ljson", "*.asf", "*.fcsv", "*.json", "*.roi", "*.zip", "*.xml", "*.csv", "*.tsv", "*.txt", "*.xlsx", "*.xlsm", "*.xls"]
   writers:
     - command: napari-elastic-am.write_mask
       display_name: NIfTI mask on the image's grid

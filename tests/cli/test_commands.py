@@ -12,7 +12,7 @@ from PIL import Image
 
 from napari_elastic_am import Cancelled, load_model
 from napari_elastic_am.cli.app import main
-from napari_elastic_am.io.landmarks import read_landmarks
+from napari_elastic_am.io.formats import read_landmarks
 from napari_elastic_am.workflows.batch import fit_folder
 from napari_elastic_am.workflows.sample import make_sample
 
@@ -69,7 +69,7 @@ def test_unseen_images_are_segmented_with_the_training_label(study, sample, tmp_
         assert set(np.unique(mask)) == {0, 7}
         assert dice(mask, sample.masks[index]) > 0.8
         assert float(measurements[index]["area_7"]) == pytest.approx(np.sum(mask > 0), rel=0.05)
-        points, inside = landmarks[f"{index}.png"][None, None], np.argwhere(mask)
+        points, inside = landmarks.points[index], np.argwhere(mask)
         np.testing.assert_allclose(points.min(axis=0), inside.min(axis=0), atol=2)
         assert (tmp_path / f"overlays/{index}.png").exists()
 

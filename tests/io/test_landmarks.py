@@ -4,8 +4,8 @@ import json
 import numpy as np
 import pytest
 
-from napari_elastic_am import InputError, Region, Template
-from napari_elastic_am.io.landmarks import COLUMNS, landmark_rows, read_landmarks
+from napari_elastic_am import InputError, Region, Template, read_landmarks
+from napari_elastic_am.io.landmarks import COLUMNS, landmark_rows
 from napari_elastic_am.io.tables import write_table
 from napari_elastic_am.io.templates import read_template
 
@@ -30,11 +30,16 @@ def read(tmp_path, text, encoding="utf-8"):
         CLEAN.replace(",", "\t").replace("\n", "\r"),
         CLEAN.replace(",,", ",NA,NaN").replace(",", ", "),
         "Wings, second batch\n\n" + CLEAN.replace("\n", "\r\n,,,\r\n"),
+        CLEAN.replace("y\n", "y\n,,px,px\n") + "Total,,1199.5,2.25\n\nChecked twice\n",
+        CLEAN.replace("José.png,2", "JOSÉ.PNG,2"),
+        "y,x,landmark,specimen,\n2,1200.5,1,José.png,1\n,,2,José.png,2\n0.25,-1,3,José.png,blurred",
         "Y (px),X (px),Landmark,Image\n0.25,-1,3,José.png\n2,1200.5,1,José.png\n,,2,José.png",
     ],
 )
 def test_a_table_as_people_save_it(tmp_path, text, encoding):
-    np.testing.assert_array_equal(read(tmp_path, text, encoding)["José.png"][None, None], POINTS)
+    table = read(tmp_path, text, encoding)
+    assert table.names == ("José.png",)
+    np.testing.assert_array_equal(table.points, [POINTS])
 
 
 @pytest.mark.parametrize(
@@ -48,8 +53,6 @@ def test_a_table_as_people_save_it(tmp_path, text, encoding):
         ("a,1.5,2,3", "line 2: landmark is 1.5"),
         ("a,1,2,5,3,5", "line 2: there are more cells"),
         ('a,1,"1,234",3', "line 2: 1,234 could have decimals or thousands"),
-        ("a,1,2,3\na,3,4,5", "a has no landmark 2"),
-        ("a,1,2,3\nb,1,2,3\nc,1,2,3\nc,2,2,3", "c has 2 landmarks where others have 1"),
     ],
 )
 def test_a_faulty_table_is_named_with_its_cause(tmp_path, rows, cause):
@@ -60,7 +63,8 @@ def test_a_faulty_table_is_named_with_its_cause(tmp_path, rows, cause):
 def test_landmarks_are_in_numeric_order_within_each_slice(tmp_path):
     rows = sorted(f"a,{number},{number},{z},{z}" for number in range(1, 12) for z in (0, 7))
     table = read(tmp_path, "\n".join(["specimen,landmark,x,y,slice", *rows]))
-    np.testing.assert_array_equal(table["a"][7, None], [[7, x] for x in range(1, 12)])
+    np.testing.assert_array_equal(table.points[1], [[7, x] for x in range(1, 12)])
+    assert table.positions == ((0, None), (7, None))
 
 
 def test_names_read_back_and_never_become_formulas(tmp_path):
@@ -70,8 +74,8 @@ def test_names_read_back_and_never_become_formulas(tmp_path):
     with (tmp_path / "a.csv").open(encoding="utf-8") as file:
         assert not any(row[0][0] in "=+-@" for row in csv.reader(file))
     table = read_landmarks(tmp_path / "a.csv")
-    assert list(table) == names
-    np.testing.assert_allclose(table["-a.png"][None, None], points, atol=6e-4)
+    assert list(table.names) == names
+    np.testing.assert_allclose(table.points[1], points, atol=6e-4)
 
 
 def test_an_interrupted_table_leaves_the_old_one(tmp_path):

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from ..backend.errors import InputError
 from ..backend.types import Floats
@@ -62,7 +63,10 @@ def read_metadata(path: str | Path, specimens: Sequence[str]) -> Metadata:
         elif (first := rows.setdefault(specimen, row)) != row:
             raise sheet.error(row, f"{specimen} already has a row, on line {sheet.lines[first]}.")
     order = [rows.get(specimen) for specimen in specimens]
-    columns = {t: ["" if at is None else sheet.columns[t][at] for at in order] for t in titles}
+    columns = {
+        title: ["" if at is None else normalize("NFC", sheet.columns[title][at]) for at in order]
+        for title in titles
+    }
     lines = [0 if at is None else sheet.lines[at] for at in order]
     without = [specimen for specimen in dict.fromkeys(specimens) if specimen not in rows]
     return Metadata(columns, without, unused, Sheet(path, grid.separator, lines, columns))

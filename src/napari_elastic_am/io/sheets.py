@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import charset_normalizer
@@ -21,6 +21,7 @@ from .tables import unescaped
 from .workbooks import WORKBOOK_SUFFIXES, read_workbook
 
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+OTHER_WORKBOOKS = (".xls", ".xlsb", ".ods", ".numbers")
 SEPARATORS = ",;\t| "
 HEADER_DEPTH = 100
 LARGEST_FILE = 1 << 30
@@ -43,9 +44,13 @@ class Sheet:
     def error(self, row: int, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.lines[row]}: {problem}")
 
+    def part(self, start: int, stop: int | None) -> "Sheet":
+        columns = {name: cells[start:stop] for name, cells in self.columns.items()}
+        return Sheet(self.path, self.separator, self.lines[start:stop], columns)
+
     def numbers(self, *names: str) -> Floats:
         """Columns that share a decimal mark, as (rows, columns). NaN is a missing value."""
-        cells = [cell for row in zip(*(self.columns[name] for name in names)) for cell in row]
+        cells = list(chain.from_iterable(zip(*(self.columns[name] for name in names))))
         if self.separator != ";" and (plain := plain_numbers(cells)) is not None:
             return plain.reshape(-1, len(names))
         cells = [cell.lower().replace("−", "-") for cell in cells]
@@ -78,6 +83,8 @@ class Sheet:
         certain = {max(",.", key=cell.rfind) for _, cell in marked if not THOUSANDS.fullmatch(cell)}
         if len(certain) == 1:
             return certain.pop()
+        if self.separator == ";" and not certain and all("," in cell for _, cell in marked):
+            return ","  # which is why a spreadsheet takes semicolons
         for index, cell in marked:
             is_usual = "," not in cell and self.separator != ";" and not certain
             if THOUSANDS.fullmatch(cell) and not is_usual:
@@ -109,7 +116,7 @@ class Grid:
             rows = enumerate(self.content, start=self.first_line)
         with reading(self.path):
             for line, row in rows:
-                if any(cells := [cell.strip() for cell in row]):
+                if any(cells := list(map(str.strip, row))):
                     yield line, cells
 
     @cached_property
@@ -123,28 +130,36 @@ class Grid:
     def sheet(self, line: int, header: list[str], found: Mapping[str, int]) -> Sheet:
         """The columns with the indices in `found`, from the rows below the header's line."""
         header = [plain_title(cell) for cell in header]
-        lines, rows = [], []
         width = max((index + 1 for index, title in enumerate(header) if title), default=len(header))
+        lines: list[int] = []
+        cells: list[str] = []  # of all rows, as a million small lists would be slow to collect
+        indices, initial = list(found.values()), header[width - 1][:1]
         for at, row in self.rows():
             if at <= line:
                 continue
             row += [""] * (len(header) - len(row))
-            cells = [row[index] for index in found.values()]
-            is_comment = row[0].startswith("#") and sum(map(bool, cells)) < 2
-            is_header = row[width - 1].lower()[:1] == header[width - 1][:1] and (
-                [*map(plain_title, row)] == header
-            )
-            if not any(cells) or is_comment or is_header:
+            own = [row[index] for index in indices]
+            is_comment = row[0][:1] == "#" and sum(map(bool, own)) < 2
+            is_header = row[width - 1][:1].lower() == initial and [*map(plain_title, row)] == header
+            if is_comment or is_header or not any(own):
                 continue
-            if any(row[width:]):
+            if len(row) > width and self._is_shifted(row[width:], len(header) - width, len(lines)):
                 raise InputError(
                     f"{self.path}, line {at}: there are more cells than titles. "
                     "Is a decimal comma unquoted?"
                 )
             lines.append(at)
-            rows.append(cells)
-        columns = {name: [unescaped(row[i]) for row in rows] for i, name in enumerate(found)}
+            cells += own
+        cells = [unescaped(cell) if cell[:1] == "'" else cell for cell in cells]
+        columns = {name: cells[at :: len(found)] for at, name in enumerate(found)}
         return Sheet(self.path, self.separator, lines, columns)
+
+    def _is_shifted(self, extra: list[str], untitled: int, row: int) -> bool:
+        """Whether cells beyond the last title are other than remarks or the row's number."""
+        if any(extra[untitled:]):
+            return True
+        numbers = [cell for cell in extra if NUMBER.fullmatch(cell)]
+        return self.separator in (",", " ") and numbers not in ([], [str(row)], [str(row + 1)])
 
 
 def read_text(path: Path) -> str:
@@ -162,6 +177,8 @@ def grids(path: Path, text: str | None = None) -> list[Grid]:
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         return [Grid(path, "", rows) for rows in read_workbook(path)]
     text = read_text(path) if text is None else text
+    if not text and path.suffix.lower() in OTHER_WORKBOOKS:
+        raise InputError(f"{path} cannot be read. Save it as .xlsx or .csv.")
     return [Grid(path, separator, text) for separator in SEPARATORS]
 
 
@@ -197,10 +214,10 @@ def plain_title(cell: str) -> str:
 
 def plain_numbers(words: list[str]) -> Floats | None:
     """The quick way for words that are all numbers with a decimal point, or empty."""
-    if re.search(r"[^-+.\deE]", "".join(words)):
+    if "".join(words).encode(errors="replace").translate(None, b"-+.0123456789eE"):
         return None
     try:
-        values = np.array([word or "nan" for word in words], float)
+        values = np.array(words if all(words) else [word or "nan" for word in words], float)
     except ValueError:
         return None
     return None if np.isinf(values).any() else values

@@ -88,7 +88,7 @@ def _text(value: object) -> str:
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    return "" if value is None else str(value)
+    return "" if value is None else str(value).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _free_title(title: str, taken: list[str]) -> str:

@@ -25,7 +25,10 @@ def random_set(random, kind):
         return part in kind.holds and random.random() < 0.6
 
     count = int(random.integers(1, 6)) if Holds.MANY in kind.holds else 1
-    size, axes = int(random.integers(1 + (kind.name == "nts"), 14)), 2 + has(Holds.DEPTH)
+    size, axes = (
+        int(random.integers(1 + (kind.name in ("nts", "napari")), 14)),
+        2 + has(Holds.DEPTH),
+    )
     points = random.normal(0, 10.0 ** random.integers(-2, 4), (count, size, axes))
     points = points.round(random.choice([0, 3, 12])) + (np.arange(size)[:, None] == 0) * 7000
     space = kind.space if axes == 2 or kind.space == Space.LPS else None

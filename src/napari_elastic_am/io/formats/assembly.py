@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...backend.errors import InputError
 from ...backend.types import Floats
@@ -35,6 +36,12 @@ def assemble(shapes: Sequence[Shape], path: Path, notes: Sequence[str] = ()) -> 
         shape = _by_name(shape, model)
         if fault := _fault(shape, model):
             remark = f"{fault}, so the points count as missing"
+        elif _layout(shape) != _layout(model):
+            points[row, : model.fixed_count] = shape.parts[0]
+            remark = (
+                f"{len(shape.curves)} curves that are not like the {len(model.curves)} of others, "
+                "so only the fixed landmarks count"
+            )
         elif shape.curves != model.curves:
             fixed, *curves = shape.parts
             points[row] = np.vstack([fixed, *map(_resampled, curves, model.curves)])
@@ -44,6 +51,10 @@ def assemble(shapes: Sequence[Shape], path: Path, notes: Sequence[str] = ()) -> 
             continue
         originals[shape.name, shape.position] = shape
         remarks.setdefault(remark, []).append(describe(shape.name, shape.position))
+    for remark, rows in _shapeless(points).items():
+        for shape in (shapes[row] for row in np.flatnonzero(rows)):
+            if (shape.name, shape.position) not in originals:
+                remarks.setdefault(remark, []).append(describe(shape.name, shape.position))
     titles = dict.fromkeys(title for shape in shapes for title in shape.metadata)
     return LandmarkSet(
         [shape.name for shape in shapes],
@@ -108,11 +119,19 @@ def _commonest(shapes: Sequence[Shape]) -> Shape:
 def _fault(shape: Shape, model: Shape) -> str:
     if shape.fixed_count != model.fixed_count:
         return f"{shape.fixed_count} landmarks where others have {model.fixed_count}"
-    if _layout(shape) != _layout(model):
-        return f"{len(shape.curves)} curves that are not like the {len(model.curves)} of others"
     if len(shape.points) > 1 and not shape.points.any():
         return "not digitised, with every coordinate 0"
     return ""
+
+
+def _shapeless(points: Floats) -> dict[str, NDArray[np.bool_]]:
+    """Which rows of (n, p, d) points have no shape, by cause."""
+    counts = (~np.isnan(points[..., 0])).sum(axis=1)
+    is_spot = (np.fmin.reduce(points, axis=1) == np.fmax.reduce(points, axis=1)).all(axis=1)
+    return {
+        "every landmark is missing": counts == 0,
+        "all landmarks lie in one place": is_spot & (counts > 1),
+    }
 
 
 def _by_name(shape: Shape, model: Shape) -> Shape:

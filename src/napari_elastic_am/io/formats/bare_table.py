@@ -12,6 +12,9 @@ from .text import File
 
 MEANINGLESS = re.compile(r"(x|v|var|col|column|dim|unnamed:)?_?\d*")
 """What R, pandas and spreadsheets call columns that have no title."""
+ONE_NUMBER = re.compile(
+    r"[-+−]?(\d*[.,]?\d+\.?(e[-+]?\d+)?|\d{1,3}((,\d{3})+\.|([. ]\d{3})+,)\d+)", re.IGNORECASE
+)
 
 
 def with_header(file: File, grid: Grid) -> Grid | None:
@@ -36,6 +39,9 @@ def with_header(file: File, grid: Grid) -> Grid | None:
     is_text = [2 * sum(map(is_numeric, column)) <= len(column) for column in cells]
     labels = max((at + 1 for at, text in enumerate(is_text) if text), default=0)
     titles = above[-1][labels - width :] if above and len(above[-1]) >= width - 1 else []
+    if len(above[-1] if above else ()) == width and any(map(ONE_NUMBER.fullmatch, titles)):
+        line = max(line for line, _ in grid.top if line < start)
+        raise file.error("this row is neither all titles nor all numbers.", line)
     is_unknown = sum(not MEANINGLESS.fullmatch(plain_title(title)) for title in titles) > 1
     if width - labels < 2 or (is_unknown and not file.dimensions):
         return None
@@ -86,7 +92,5 @@ def _counts_up(cells: tuple[str, ...]) -> bool:
 def share_of_numbers(grid: Grid) -> float:
     """How well a separator splits the rows: a wrong one leaves numbers stuck to one another."""
     cells = [cell for _, row in grid.top for cell in row if cell]
-    whole = sum(
-        bool(re.fullmatch(r"[-+−]?\d*[.,]?\d+\.?(e[-+]?\d+)?", cell, re.I)) for cell in cells
-    )
+    whole = sum(bool(ONE_NUMBER.fullmatch(cell)) for cell in cells)
     return whole / len(cells) if any(len(row) > 1 for _, row in grid.top) else 0.0

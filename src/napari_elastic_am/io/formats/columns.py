@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from ..metadata import NAME_TITLES
 from ..scan import Position
 from ..sheets import MISSING, Grid, Sheet, check_distinct, find_columns, plain_title
 from .landmark_set import Curve, Shape, Space
+from .text import File
 
 SIZES = ("pixel_depth", "pixel_height", "pixel_width")
 SIZES_MM = tuple(f"{size}_mm" for size in SIZES)
@@ -22,6 +25,7 @@ OTHER = "\0"
 """Starts the key of a column of metadata, which may have any title."""
 RENAMED = " (metadata)"
 UNITS = {"µm": "um", "μm": "um", "micron": "um", "microns": "um", "inch": "in"}
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "sd", "min", "max")
 NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,'’ ]*(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -31,8 +35,16 @@ def is_numeric(cell: str) -> bool:
 
 def has_numbers_below(grid: Grid, at: int, used: Sequence[int]) -> bool:
     """Whether a row is a header, and not a title that mentions x and y above the real one."""
-    below = [row for _, row in grid.top[at + 1 : at + 2] if len(row) > used[0]]
-    return not below or is_numeric(below[0][used[0]]) or sum(map(is_numeric, below[0])) > 1
+    for row in (row for _, row in grid.top[at + 1 : at + 2] if len(row) > used[0]):
+        is_value = is_numeric(row[used[0]]) or _unit(row[used[0]]) is not None
+        return is_value or sum(map(is_numeric, row)) > 1
+    return True
+
+
+def _unit(cell: str) -> str | None:
+    """The length that a cell names, empty for pixels, or None if it names no unit."""
+    title, unit = without_unit(plain_title(f"x {cell}"))
+    return unit if title == "x" else None
 
 
 def without_unit(title: str) -> tuple[str, str]:
@@ -41,9 +53,9 @@ def without_unit(title: str) -> tuple[str, str]:
 
 
 def read(
-    grid: Grid, at: int, axes: Mapping[str, int], titles: Mapping[str, str]
-) -> tuple[Sheet, list[str]]:
-    """The sheet below the header, and the keys of its columns of metadata."""
+    file: File, grid: Grid, at: int, axes: Mapping[str, int], titles: Mapping[str, str]
+) -> tuple[Sheet, list[str], str]:
+    """The sheet below the header, the keys of its columns of metadata, and the axes' unit."""
     line, header = grid.top[at]
     if _has_row_names(header, [row for _, row in grid.top[at + 1 :]], len(axes)):
         header, axes = ["", *header], {name: index + 1 for name, index in axes.items()}
@@ -58,9 +70,46 @@ def read(
         if index not in used and (title or not index)
     }
     sheet = grid.sheet(line, header, found | others)
+    first = next(iter(axes))
+    unit = without_unit(plain_title(header[axes[first]]))[1]
+    if sheet.lines and _starts_with_units(sheet, first):
+        unit = unit or _unit(sheet.columns[first][0]) or ""
+        sheet = sheet.part(1, None)
+    if footer := _footer_length(sheet, is_long=sheet.columns.keys() >= {"specimen", "landmark"}):
+        file.note(f"the summary or remark from line {sheet.lines[-footer]} on is passed over.")
+        sheet = sheet.part(0, -footer)
     if not sheet.lines:
         raise InputError(f"{grid.path} has no rows below its header.")
-    return sheet, [key for key in others if key != OTHER]
+    return sheet, [key for key in others if key != OTHER], unit
+
+
+def _starts_with_units(sheet: Sheet, axis: str) -> bool:
+    if any(NUMERIC.fullmatch(cells[0]) for cells in sheet.columns.values()):
+        return False
+    if cell := sheet.columns[axis][0].strip("-"):
+        return _unit(cell) is not None
+    names = [
+        sheet.columns[key]
+        for key in ("specimen", "landmark", "label", OTHER)
+        if key in sheet.columns
+    ]
+    return bool(names) and not any(cells[0].strip("-") for cells in names)
+
+
+def _footer_length(sheet: Sheet, *, is_long: bool) -> int:
+    """How many of the last rows are remarks, or totals such as ImageJ's Summarize adds."""
+    seen: list[str] = []
+    for row in range(len(sheet.lines) - 1, 0, -1):
+        cells = [cells[row].lower() for cells in sheet.columns.values() if cells[row]]
+        words = [cell.rstrip(":") for cell in cells if not is_numeric(cell)]
+        is_apart = is_long or sheet.lines[row] > sheet.lines[row - 1] + 1
+        is_remark = is_apart and len(cells) == len(words) == 1
+        if not is_remark and not (len(words) == 1 and words[0] in SUMMARIES):
+            break
+        seen += words
+    # A mean shape is a specimen like any other, and so are Max and whatever has several rows.
+    is_specimen = seen in (["mean"], ["sd"], ["min"], ["max"]) or len(set(seen)) < len(seen)
+    return 0 if is_specimen else len(seen)
 
 
 def _has_row_names(header: list[str], rows: list[list[str]], coordinates: int) -> bool:
@@ -79,6 +128,12 @@ def positions(sheet: Sheet, first: int = 0) -> list[Position]:
         for axis in ("slice", "frame")
     )
     return list(zip(slices, frames))
+
+
+def commonest(cells: Iterable[str]) -> str:
+    """The commonest text that is not empty, if there is any."""
+    uses = Counter(filter(None, cells))
+    return max(uses, key=uses.__getitem__, default="")
 
 
 class Describer:
@@ -109,7 +164,7 @@ class Describer:
     ) -> Shape:
         def cell(key: str) -> str:
             cells = self._sheet.columns.get(key)
-            return next((cells[row] for row in rows if cells[row]), "") if cells else ""
+            return commonest(cells[row] for row in rows) if cells else ""
 
         spaces = {space.lower(): space for space in Space} | {"": self._space}
         if (space := spaces.get(re.sub("[-_]", " ", cell("space").lower()))) is None:
@@ -118,7 +173,7 @@ class Describer:
         sizes = self._sizes[rows[0], -points.shape[1] :].tolist()
         spacing = None if math.isnan(sizes[-1] * sizes[-2]) else tuple(sizes)
         unit = self._unit or UNITS.get(cell("unit").lower(), cell("unit").lower())
-        metadata = {key.removeprefix(OTHER): cell(key) for key in self._others}
+        metadata = {key.removeprefix(OTHER): normalize("NFC", cell(key)) for key in self._others}
         return Shape(
             name, points, space, spacing, unit, position, landmark_names, curves, (), metadata
         )

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from .landmark_set import Shape
 from .text import File, chains, from_xy
 
-MARK = r'\A\s*\{[\s\S]*"(connectivity|mask)"\s*:'
+MARK = r'\A\s*\{[\s\S]*"(connectivity|landmarks"\s*:\s*\{\s*"points)"\s*:'
 Point = list[float | None] | None
 
 

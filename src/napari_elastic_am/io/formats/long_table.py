@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from unicodedata import normalize
 
 import numpy as np
 
@@ -39,55 +40,43 @@ def read(file: File, grid: Grid, at: int, *, has_gaps: bool = False) -> list[Sha
     the table is known to have gaps.
     """
     header = grid.top[at][1]
-    axes, space, unit = _axes(header)
+    axes, space = _axes(header)
     if not axes or not columns.has_numbers_below(grid, at, axes):
         return None
-    sheet, others = columns.read(grid, at, dict(zip("xyz", axes)), TITLES)
+    sheet, others, unit = columns.read(file, grid, at, dict(zip("xyz", axes)), TITLES)
     points = sheet.numbers(*"xyz"[: len(axes)])[:, ::-1]
     for row in np.flatnonzero(np.isnan(points[:, -2:]).sum(axis=1) == 1)[:1]:
         raise sheet.error(row, "only one of x and y is given.")
     if len(axes) == 3 and space == Space.IMAGE and not np.nan_to_num(points[:, 0]).any():
         points = points if "space" in sheet.columns else points[:, 1:]
     if space.is_patient:  # 3D Slicer's tables
-        points[[cell == "0" for cell in sheet.columns.get(f"{columns.OTHER}defined", [])] or []] = (
-            np.nan
-        )
+        defined = sheet.columns.get(f"{columns.OTHER}defined", [])
+        points[[row for row, cell in enumerate(defined) if cell == "0"]] = np.nan
         others = []
+    is_imagej = {"specimen", "landmark"}.isdisjoint(sheet.columns) and "X" in header
     _name_columns(sheet, others)
-    is_imagej = header[0] == "" and "X" in header and "landmark" not in sheet.columns
     positions = columns.positions(sheet, first=int(is_imagej))
-    groups: dict[tuple[str, Position], list[int]] = defaultdict(list)
-    for row, key in enumerate(
-        zip(sheet.columns.get("specimen", [file.stem] * len(points)), positions)
-    ):
-        groups[key].append(row)
-    if (
-        "landmark" not in sheet.columns
-        and "specimen" in sheet.columns
-        and len(groups) == len(points) > 1
-    ):
-        sheet.columns["landmark_name"] = sheet.columns.pop("specimen")
-        groups = {(file.stem, (None, None)): list(range(len(points)))}
-        points = _with_slices(points, positions)
-    orders = _orders(sheet, groups, has_gaps)
-    others = [
-        title
-        for title in others
-        if all(
-            len({sheet.columns[title][row] for row in rows} - {""}) < 2 for rows in groups.values()
-        )
-    ]
+    names = sheet.columns.get("specimen", [file.stem] * len(points))
+    if "landmark" in sheet.columns:
+        groups = _numbered_groups(sheet, names, positions, others)
+    else:
+        if len(set(names)) == len(names) > 1:  # so they name the landmarks
+            sheet.columns["landmark_name"], names = names, [file.stem] * len(names)
+        points, positions = _with_slices(points, names, positions)
+        groups = _groups(names, positions)
+    heads = [(names[rows[0]], positions[rows[0]]) for rows in groups]
+    orders = _orders(sheet, groups, heads, has_gaps)
+    others = [key for key in others if _describes_specimens(file, sheet, key, groups)]
     describer = columns.Describer(sheet, others, space, unit)
     shapes = []
-    for (name, position), order in zip(groups, orders):
-        rows = groups[name, position]
+    for (name, position), rows, order in zip(heads, groups, orders):
         own = np.where(np.array(order)[:, None] < 0, np.nan, points[order])
         if own.shape[1] == 3 and np.isnan(own[:, 0]).all():
             own[:, 0] = position[0] or 0
         own[np.isnan(own).any(axis=1)] = np.nan
-        names, kinds = (_cells(sheet, title, order) for title in ("landmark_name", "curve"))
+        labels, kinds = (_cells(sheet, title, order) for title in ("landmark_name", "curve"))
         shapes.append(
-            describer.shape(name, own, rows, position, names if any(names) else (), _curves(kinds))
+            describer.shape(name, own, rows, position, labels * any(labels), _curves(kinds))
         )
     return shapes
 
@@ -113,16 +102,16 @@ def rows(shapes: Sequence[Shape]) -> tuple[list[str], Iterator[list[object]]]:
     return ["specimen", "landmark", *axes, *own, *titles], body()
 
 
-def _axes(header: list[str]) -> tuple[list[int], Space, str]:
-    """The columns of x, y and any z, and the space and unit that their titles give."""
+def _axes(header: list[str]) -> tuple[list[int], Space]:
+    """The columns of x, y and any z, and the space that their titles give."""
     titles, units = zip(*(columns.without_unit(plain_title(cell)) for cell in header))
     letters = [match[1] if (match := AXIS.fullmatch(title)) else title for title in titles]
     for names, space in ({(*"xyz",): Space.IMAGE, (*"xy",): Space.IMAGE} | OTHER_AXES).items():
         if set(names) <= set(letters):
             # Beside x in pixels there may be x in millimetres.
             found = [min((units[i], i) for i, t in enumerate(letters) if t == n)[1] for n in names]
-            return found, space, units[found[0]]
-    return [], Space.IMAGE, ""
+            return found, space
+    return [], Space.IMAGE
 
 
 def _name_columns(sheet: Sheet, others: list[str]) -> None:
@@ -150,18 +139,75 @@ def _name_columns(sheet: Sheet, others: list[str]) -> None:
         names[row] = name or names[row - 1]
 
 
-def _with_slices(points: Floats, positions: list[Position]) -> Floats:
+def _groups(*keys: Sequence[object]) -> list[list[int]]:
+    """The rows that agree in all these columns."""
+    groups: dict[object, list[int]] = defaultdict(list)
+    for row, key in enumerate(zip(*keys)):
+        groups[key].append(row)
+    return list(groups.values())
+
+
+def _numbered_groups(
+    sheet: Sheet, names: list[str], positions: list[Position], others: list[str]
+) -> list[list[int]]:
+    """Each shape's rows. A name may be spelled in two ways, or come again for another rater."""
+    numbers = sheet.columns["landmark"]
+
+    def are_shapes(groups: list[list[int]]) -> bool:
+        return all(len({numbers[row] for row in rows}) == len(rows) for rows in groups)
+
+    folded = {name: _folded(name) for name in set(names)}
+    if len(set(folded.values())) < len(folded):
+        merged = _groups([folded[name] for name in names], positions)
+        for rows in merged if are_shapes(merged) else ():
+            spelling = columns.commonest(names[row] for row in rows)
+            for row in rows:
+                names[row] = spelling
+    groups = _groups(names, positions)
+    for key in others if others and not are_shapes(groups) else ():
+        split = _groups(names, positions, sheet.columns[key])
+        if are_shapes(split) and min(map(len, split)) == len(set(numbers)) > 1:
+            return split
+    return groups
+
+
+def _folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
+def _describes_specimens(file: File, sheet: Sheet, key: str, groups: list[list[int]]) -> bool:
+    """Whether a column has one value for a specimen, as opposed to one for each landmark."""
+    cells = sheet.columns[key]
+    values = (set(map(_folded, {cells[row] for row in rows} - {""})) for rows in groups)
+    mixed = [rows[0] for rows, own in zip(groups, values) if len(own) > 1]
+    if 2 * len(mixed) >= len(groups):
+        return False
+    if mixed:
+        title, line = key.removeprefix(columns.OTHER), sheet.lines[mixed[0]]
+        file.note(
+            f"the specimen on line {line} has several values of {title}. The commonest counts."
+        )
+    return True
+
+
+def _with_slices(
+    points: Floats, names: list[str], positions: list[Position]
+) -> tuple[Floats, list[Position]]:
+    """Points clicked through a stack are one 3D shape, unless each slice has a shape's worth."""
     slices = [slice_ for slice_, _ in positions]
-    is_deep = points.shape[1] == 2 and None not in slices and len(set(slices)) > 1
-    return np.c_[np.array(slices, float), points] if is_deep else points
+    sizes = [len(rows) for rows in _groups(names, positions)]
+    is_deep = len(sizes) > len(set(names)) and (min(sizes) == 1 or min(sizes) == 2 < max(sizes))
+    if points.shape[1] == 3 or None in slices or not is_deep:
+        return points, positions
+    return np.c_[np.array(slices, float), points], [(None, frame) for _, frame in positions]
 
 
 def _orders(
-    sheet: Sheet, groups: dict[tuple[str, Position], list[int]], has_gaps: bool
+    sheet: Sheet, groups: list[list[int]], heads: list[tuple[str, Position]], has_gaps: bool
 ) -> list[list[int]]:
     """Each shape's rows in the order of the landmarks, with -1 for one that it skips."""
     if "landmark" not in sheet.columns:
-        return list(groups.values())
+        return groups
     cells = sheet.columns["landmark"]
     for row in (row for row, cell in enumerate(cells) if not cell):
         raise sheet.error(row, "the landmark's number is missing.")
@@ -183,7 +229,7 @@ def _orders(
     if len(ranks) * len(groups) > MOST_CELLS:
         raise sheet.error(0, "the specimens do not share their landmarks' numbers or names.")
     orders = []
-    for (name, position), rows in groups.items():
+    for (name, position), rows in zip(heads, groups):
         order = [-1] * len(ranks)
         for row in rows:
             if order[ranks[keys[row]]] >= 0:

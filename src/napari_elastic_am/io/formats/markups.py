@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
 from ...backend.types import Floats
 from .landmark_set import HALF_TURN, MILLIMETRES, Curve, Shape, Space
@@ -19,12 +19,13 @@ SCHEMA = (
     "Schema/markups-schema-v1.0.3.json#"
 )
 KINDS = ("Fiducial", "Curve", "ClosedCurve", "Line", "Angle")
+Status = Literal["defined", "undefined", "preview", "missing"]
 
 
 class _Point(BaseModel, coerce_numbers_to_str=True):
     label: str = ""
     position: tuple[float, float, float] | Literal[""] | tuple[()] | None = None
-    positionStatus: str = "defined"
+    positionStatus: Annotated[Status, BeforeValidator(lambda s: str(s).strip().lower())] = "defined"
 
 
 class _Markup(BaseModel):

@@ -19,7 +19,7 @@ def read(file: File) -> list[Shape]:
     for line, text in file.lines:
         if match := re.match(r"\[([a-z]+)\]\s*(.*)", text, re.IGNORECASE):
             title, text = match[1].lower(), match[2]
-        if text and text[0] != "'":
+        if text and text[0] not in "'\"":
             sections[title].append((line, text))
 
     def count(title: str) -> int:
@@ -74,7 +74,7 @@ def write(path: Path, shapes: Sequence[Shape]) -> None:
     first = shapes[0]
     lines = ["[individuals]", str(len(shapes)), "[landmarks]", str(len(first.points))]
     lines += ["[dimensions]", str(first.points.shape[1]), "[names]"]
-    lines += [re.sub(r"^['\[]", "_", one_line(shape.name)) for shape in shapes]
+    lines += [re.sub(r"^['\"\[]", "_", one_line(shape.name)) for shape in shapes]
     if first.metadata:
         lines += ["[labels]", " ".join(map(_word, first.metadata)), "[labelvalues]"]
         lines += [" ".join(map(_word, shape.metadata.values())) for shape in shapes]
@@ -87,4 +87,4 @@ def write(path: Path, shapes: Sequence[Shape]) -> None:
 
 
 def _word(text: str) -> str:
-    return re.sub(r"^['\[,;]|\s", "_", text) or "NA"
+    return re.sub(r"^['\"\[,;]|\s", "_", text) or "NA"

@@ -32,7 +32,7 @@ def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
         found = {title: titles.index(title) for title in ("index", "shape-type", *axes)}
         return _from_shapes(file, grid.sheet(line, header, found), axes)
     names = dict(zip(axes, AXES[-len(axes) :]))
-    names["index"] = "" if "landmark" in titles or "specimen" in titles else "landmark"
+    names["index"] = "landmark" if {"landmark", "specimen"}.isdisjoint(titles) else "index"
     header = [names.get(title, cell) for title, cell in zip(titles, header)]
     rows = [header, *([] for _ in range(line)), *(row for n, row in grid.rows() if n > line)]
     return long_table.read(file, replace(grid, content=rows, first_line=0), 0, has_gaps=True)

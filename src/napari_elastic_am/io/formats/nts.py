@@ -14,7 +14,8 @@ from .text import File, one_line, words, write_lines, xy_lines
 MARK = r"\A(?:[ \t]*(?:[\"'].*)?\n)*+[ \t]*1[ \t]+\d+(?:[LBE][ \t]|[ \t]+\d+(?:L|[ \t].*DIM))"
 HEADER = re.compile(
     r"(?P<kind>\d)\s+(?P<rows>\d{1,9})(?P<row_labels>[LBE]?)\s+(?P<columns>\d{1,9})(?P<titles>L?)"
-    r"(?:\s+(?P<flag>\d)(?:\s+(?P<code>(?!DIM)\S+))?)?(?:\s+DIM\s*=\s*(?P<dimensions>\d))?",
+    r"(?:\s+(?P<flag>\d)(?:\s+(?P<code>(?!DIM)\S+))?)?(?:\s+DIM\s*=\s*(?P<dimensions>\d))?"
+    r"(?:\s+(?P<late_code>-?[\d.]+))?",
     re.IGNORECASE,
 )
 
@@ -42,8 +43,8 @@ def read(file: File) -> list[Shape]:
         labels = cells[places]
         del cells[places]
     rows = file.numbers(cells).reshape(count, width)
-    if header["flag"] != "0" and header["code"]:
-        rows[rows == file.number(header["code"], line)] = np.nan
+    if header["flag"] != "0" and (code := header["code"] or header["late_code"]):
+        rows[rows == file.number(code, line)] = np.nan
     dimensions = int(header["dimensions"] or 0) or None
     names = [label for _, label in labels]
     if width in (2, 3) and dimensions in (None, width):

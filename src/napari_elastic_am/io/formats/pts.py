@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from . import table
 from .landmark_set import Shape, Space
 from .matrix import MISSING_CODE, without_codes
 from .text import File, words, write_lines, xy_lines
@@ -21,7 +22,8 @@ def read(file: File) -> list[Shape]:
             body = [each for each in body if each[1] and not re.match(r"\w+\s*:", each[1])]
             return [Shape(file.stem, file.points(_counted(file, body, count)) - 1)]
     if len(lines) < 2 or not re.match(r"version|point$|index$", texts[0]):
-        raise file.foreign("it starts as no .pts file does, with n_points:, Version or point.")
+        file.note("it has no n_points: line, so its coordinates are taken as they stand.")
+        return table.read(file)
     body = lines[1:]
     if texts[1].isdecimal():
         body = _counted(file, lines[2:], file.count(texts[1], lines[1][0]))

@@ -9,10 +9,11 @@ import numpy as np
 from ...backend.errors import InputError
 from ..scan import reading
 from .assembly import assemble, distinctly_named, some
+from .columns import is_numeric
 from .landmark_set import LandmarkSet, Shape, Space
 from .naming import is_image_name, natural
 from .pixels import ImageFinder, Images, is_outside, is_turned, to_pixels
-from .registry import SUFFIXES, format_of
+from .registry import OWN_SUFFIXES, SUFFIXES, format_of
 from .text import File, NotLandmarks
 
 
@@ -55,6 +56,19 @@ def read_landmarks(
     shapes = list(distinctly_named(_joined(files)))
     landmarks = assemble(shapes, path, list(dict.fromkeys(notes)))
     return replace(landmarks, unmatched=tuple(dict.fromkeys(unmatched)))
+
+
+def holds_landmarks(path: Path) -> bool:
+    """Whether a file is one of landmarks, if perhaps a damaged one, and not just any numbers."""
+    try:
+        file, shapes = _read(file := File(path))
+    except InputError as error:
+        is_foreign = isinstance(error, NotLandmarks) or error.__cause__ is not None
+        return path.suffix.lower() in OWN_SUFFIXES or not (is_foreign or file.is_bare)
+    if not file.is_bare:
+        return any(len(shape.points) for shape in shapes)
+    name = shapes[0].name
+    return name == file.stem or not (name == file.unnamed(0, len(shapes)) or is_numeric(name))
 
 
 Files = list[tuple[File, list[Shape]]]

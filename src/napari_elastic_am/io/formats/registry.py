@@ -87,6 +87,8 @@ FORMATS = (
 )
 # fmt: on
 SUFFIXES = tuple(dict.fromkeys(suffix for each in FORMATS for suffix in each.suffixes.split()))
+OWN_SUFFIXES = (".tps", ".nts", ".fcsv", ".ljson", ".roi")
+"""Those that say by themselves that a file holds landmarks."""
 BINARY = (".roi", ".zip", ".xlsx", ".xlsm")
 
 

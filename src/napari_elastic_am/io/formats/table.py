@@ -18,9 +18,10 @@ def read(file: File) -> list[Shape]:
     readings = grids(file.path, None if is_workbook else file.text)
     for at, grid in enumerate(readings):
         if shapes := _below_header(file, grid):
-            if is_workbook and any(other.top for other in readings[at + 1 :]):
+            if is_workbook and any(_has_numbers(other) for other in readings[at + 1 :]):
                 file.note(f"sheet {at + 1} is read, and not those after it.")
             return shapes
+    file.is_bare = True
     for grid in sorted(readings, key=bare_table.share_of_numbers, reverse=True)[:1]:
         if (titled := bare_table.with_header(file, grid)) and (
             shapes := _below_header(file, titled)
@@ -28,13 +29,18 @@ def read(file: File) -> list[Shape]:
             return shapes
     raise file.foreign(
         "no landmarks were found. A table needs the columns specimen, landmark, x, y, "
-        "or a row for each specimen below x1, y1, x2, y2 and so on."
+        "or a row for each specimen below x1, y1, x2, y2 and so on. If all its numbers are "
+        "coordinates with other titles, convert it with --dimensions 2 or 3."
     )
 
 
 def _below_header(file: File, grid: Grid) -> list[Shape] | None:
     headers = (at for at, (_, row) in enumerate(grid.top) if len(row) > 1)
     return next(filter(None, (read(file, grid, at) for at in headers for read in LAYOUTS)), None)
+
+
+def _has_numbers(grid: Grid) -> bool:
+    return bare_table.share_of_numbers(grid) > 0
 
 
 def write_long(path: Path, shapes: Sequence[Shape]) -> None:

@@ -33,6 +33,8 @@ class File:
         self.dimensions = dimensions
         """The user's word, for files that leave it open."""
         self.notes: list[str] = []
+        self.is_bare = False
+        """Whether it is a table of numbers in which nothing says that they are coordinates."""
 
     @cached_property
     def text(self) -> str:

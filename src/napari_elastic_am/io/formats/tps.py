@@ -62,13 +62,16 @@ def _records(file: File) -> list[_Record]:
     preamble, *pieces = KEYWORD.split("\n" + file.plain_text)
     records: list[_Record] = []
     line, is_closed = preamble.count("\n") + 1, False
+    leading: dict[str, str] = {}  # names that stand above their LM= line, if the first does
     for key, value, block in zip(pieces[::3], pieces[1::3], pieces[2::3]):
         key, value = key.upper(), value.strip(' \t",;') if "{" not in value else value.strip()
         if key in ("LM", "LM3"):
             count, label = [*value.split(maxsplit=1), "", ""][:2]
             points = _points(file, file.count(count, line), block, line, 3 if key == "LM3" else 2)
-            records.append(_Record([points], label))
-            is_closed = False
+            records.append(_Record([points], label, fields={k: v for k, v in leading.items() if v}))
+            is_closed, leading = False, dict.fromkeys(leading, "")
+        elif key in leading or (not records and key in ("ID", "IMAGE")):
+            leading[key] = value
         elif not records:
             pass
         elif key == "POINTS":

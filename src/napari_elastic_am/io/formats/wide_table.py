@@ -28,14 +28,12 @@ def read(file: File, grid: Grid, at: int) -> list[Shape] | None:
     if not used or not columns.has_numbers_below(grid, at, used):
         return None
     keys = [f"coordinate {n} ({header[index]})" for n, index in enumerate(used, start=1)]
-    sheet, others = columns.read(grid, at, dict(zip(keys, used)), columns.TITLES)
+    sheet, others, unit = columns.read(file, grid, at, dict(zip(keys, used)), columns.TITLES)
     axes = len(used) // len(landmarks) if landmarks else None
     points = without_codes(as_points(file, sheet.numbers(*keys), axes))
     names = _names(file, sheet, others)
     is_named = len({re.sub(r"\d+", "", key) for key in landmarks}) > 1
-    describer = columns.Describer(
-        sheet, others, unit=columns.without_unit(plain_title(header[used[0]]))[1]
-    )
+    describer = columns.Describer(sheet, others, unit=unit)
     return [
         describer.shape(names[row], points[row], [row], position, tuple(landmarks) * is_named)
         for row, position in enumerate(columns.positions(sheet))
@@ -49,7 +47,7 @@ def _by_axis(file: File, grid: Grid, at: int) -> dict[str, list[int]]:
     uses: Counter[str] = Counter()
     for index, cell in enumerate(header):
         title = columns.without_unit(plain_title(re.sub(r"(?<=[a-z])(?=[XYZ]$)", "_", cell)))[0]
-        if match := AXIS_FIRST.fullmatch(title) or AXIS_LAST.fullmatch(title):
+        if match := AXIS_LAST.fullmatch(title) or AXIS_FIRST.fullmatch(title):
             key, axis = match["key"], match["axis"]
             uses[axis] += not key
             key = key or "#" * uses[axis]

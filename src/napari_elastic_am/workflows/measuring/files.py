@@ -16,8 +16,8 @@ from ...backend.errors import InputError
 from ...backend.geometry.midplane import Midplane
 from ...backend.geometry.template import Template
 from ...backend.types import Array, Floats
+from ...io.formats import read_landmarks
 from ...io.images import Source, find_images, image_stem
-from ...io.landmarks import read_landmarks
 from ...io.masks import read_labels
 from ...io.names import ImageIndex, output_stems
 from ...io.orientation import MID_SAGITTAL
@@ -93,7 +93,10 @@ class Files:
 
     @cached_property
     def _landmarks(self) -> dict[str, dict[Position, Floats]]:
-        return read_landmarks(self._folder.landmarks, voxels=True) if self._folder else {}
+        found: dict[str, dict[Position, Floats]] = {}
+        for shape in read_landmarks(self._folder.landmarks).shapes() if self._folder else ():
+            found.setdefault(shape.name, {})[shape.position] = shape.points
+        return found
 
     @cached_property
     def _masks(self) -> dict[str, Source | None]:

@@ -187,6 +187,11 @@ class SegmentWidget(QScrollArea):
             "Write every subject's masks, tables and outlines into a folder.",
             self.study.save,
         )
+        self.save_project = self._entry(
+            "Save as project…",
+            "Keep the images, annotations, fits and model in a folder that every widget can open.",
+            self._save_project,
+        )
         heading = row(self.summary, self.strain)
         heading.setStretch(0, 1)
         self._layout.addLayout(heading)
@@ -233,7 +238,8 @@ class SegmentWidget(QScrollArea):
             self.measure: idle and has_results,
             self.add_layer: has_results,
             self.save_study: idle and space.cohort,
-            self.saving: has_results or space.cohort or scene.annotations is not None,
+            self.save_project: idle and scene.image is not None,
+            self.saving: space.cohort or scene.image is not None,
             self.image: idle,
             self.annotations: idle,
             self.load: idle,
@@ -289,6 +295,11 @@ class SegmentWidget(QScrollArea):
         from .measurements import show_measurements
 
         show_measurements(self.scene, self.runner, self)
+
+    def _save_project(self) -> None:
+        from .project.saving import save_as_project
+
+        save_as_project(self.scene, self.runner, self)
 
     def _fit_near(self, near: tuple[float, float]) -> None:
         self._act(partial(self.do.fit_slice, near))

@@ -9,6 +9,9 @@ contributions:
     - id: napari-elastic-am.project
       title: Project
       python_name: napari_elastic_am.widgets.project.widget:ProjectWidget
+    - id: napari-elastic-am.shape_space
+      title: Shape Space
+      python_name: napari_elastic_am.widgets.shape_space.widget:ShapeSpaceWidget
     - id: napari-elastic-am.heads
       title: Generate MR-like heads
       python_name: napari_elastic_am.layers.sample:sample_layers
@@ -37,10 +40,14 @@ contributions:
       display_name: Segment
     - command: napari-elastic-am.project
       display_name: Project
+    - command: napari-elastic-am.shape_space
+      display_name: Shape Space
   sample_data:
     - command: napari-elastic-am.heads
       key: heads
       display_name: Generated MR heads, five outlined
   menus:
+    napari/layers/measure:
+      - command: napari-elastic-am.shape_space
     napari/layers/segment:
       - command: napari-elastic-am.segment

@@ -84,6 +84,7 @@ def fit_folder(
     masks = masks_among(found)
     files = {name: source for name, source in found.items() if name not in masks}
     description = {"version": program_version(), "model_sha256": _hash(model), **asdict(options)}
+    description["model_template"] = asdict(loaded.template)  # for shape statistics
 
     with open_journal(folder.journal) as journal:
         _begin(folder, journal, description, overwrite)

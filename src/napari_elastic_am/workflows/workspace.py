@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from psygnal import SignalGroupDescriptor
 
@@ -15,6 +15,9 @@ from .drawings import PointsAre
 from .segmentation import Result, Segmentation
 from .stack import Index, Stack
 from .study import Study
+
+if TYPE_CHECKING:
+    from .shapes.exploration import Exploration
 
 
 class Activity(NamedTuple):
@@ -50,6 +53,9 @@ class Workspace:
     specimen: str | None = None
     project_changes: int = 0
     """Goes up with `project_changed`, so its event says that the folder should be read again."""
+
+    shapes: "Exploration | None" = None
+    """The shape space that is being looked at."""
 
     plane: str | None = None
     blanks: Blanks = "auto"

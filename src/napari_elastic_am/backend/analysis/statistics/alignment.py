@@ -65,7 +65,13 @@ class Procrustes:
     def freedom(self, points: int, dimensions: int) -> int:
         """The number of dimensions that aligned shapes can vary in."""
         turns = dimensions * (dimensions - 1) // 2
-        return (points - self.translate) * dimensions - self.rotate * turns - self.scale
+        whole = (points - self.translate) * dimensions - self.rotate * turns - self.scale
+        if self.partners is None or self.part == "whole":
+            return whole
+        midline = int((self.partners == np.arange(points)).sum())
+        sideways = (points - midline) // 2 * dimensions + midline
+        asymmetric = sideways - self.translate - self.rotate * (dimensions - 1)
+        return asymmetric if self.part == "asymmetric" else whole - asymmetric
 
 
 @dataclass(frozen=True, eq=False)

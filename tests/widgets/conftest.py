@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from qtpy.QtCore import QPoint, Qt, QTimer
+from qtpy.QtCore import QMetaObject, QPoint, Qt, QTimer
 from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
 
@@ -59,7 +59,10 @@ class User:
             dialog = QApplication.activeModalWidget()
             assert isinstance(dialog, QFileDialog)
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
-            dialog.accept()
+            QMetaObject.invokeMethod(dialog, "accept")  # which is protected
+            if dialog.isVisible():
+                dialog.reject()
+                pytest.fail(f"The dialog did not take {path}.")
 
         self.settle()
         QTimer.singleShot(0, answer)

@@ -12,6 +12,12 @@ contributions:
     - id: napari-elastic-am.shape_space
       title: Shape Space
       python_name: napari_elastic_am.widgets.shape_space.widget:ShapeSpaceWidget
+    - id: napari-elastic-am.template
+      title: Template
+      python_name: napari_elastic_am.widgets.template.widget:TemplateWidget
+    - id: napari-elastic-am.annotate
+      title: Annotate
+      python_name: napari_elastic_am.widgets.annotate.widget:AnnotateWidget
     - id: napari-elastic-am.heads
       title: Generate MR-like heads
       python_name: napari_elastic_am.layers.sample:sample_layers
@@ -40,6 +46,10 @@ contributions:
       display_name: Segment
     - command: napari-elastic-am.project
       display_name: Project
+    - command: napari-elastic-am.template
+      display_name: Template
+    - command: napari-elastic-am.annotate
+      display_name: Annotate
     - command: napari-elastic-am.shape_space
       display_name: Shape Space
   sample_data:
@@ -47,6 +57,9 @@ contributions:
       key: heads
       display_name: Generated MR heads, five outlined
   menus:
+    napari/layers/annotate:
+      - command: napari-elastic-am.template
+      - command: napari-elastic-am.annotate
     napari/layers/measure:
       - command: napari-elastic-am.shape_space
     napari/layers/segment:

@@ -53,6 +53,8 @@ class Workspace:
     specimen: str | None = None
     project_changes: int = 0
     """Goes up with `project_changed`, so its event says that the folder should be read again."""
+    editor: str | None = None
+    """The widget, Template or Annotate, that has the canvas."""
 
     shapes: "Exploration | None" = None
     """The shape space that is being looked at."""

@@ -12,7 +12,7 @@ from ...workflows.workspace import Workspace
 from ..jobs import Job, Runner
 
 
-class _Reader:
+class Reader:
     """Keeps one thing up to date. Reads never overlap, so a run of changes costs only two."""
 
     def __init__(self, space: Workspace, parent: QObject, finished: Callable[[], None]) -> None:
@@ -22,6 +22,10 @@ class _Reader:
         self._own.events.activity.connect(finished, max_args=0)
         self._runner = Runner(self._own, parent)
         self._key: object = None
+
+    @property
+    def is_busy(self) -> bool:
+        return self._own.activity is not None
 
     def is_at(self, key: object) -> bool:
         return key == self._key and self._own.activity is None
@@ -57,14 +61,14 @@ class Reading(QObject):
         self._timer = QTimer(self)
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._follow)
-        self._contents, self._specimen = (_Reader(self._space, self, self._soon) for _ in range(2))
+        self._contents, self._specimen = (Reader(self._space, self, self._soon) for _ in range(2))
         self._is_active = False
         self.set_active(True)
 
     @property
     def is_current(self) -> bool:
         """Whether the canvas shows the current specimen as it now is."""
-        return self._specimen.is_at((self._key, self._space.specimen))
+        return self._specimen.is_at((self._key, self._shown))
 
     @property
     def is_idle(self) -> bool:
@@ -89,6 +93,11 @@ class Reading(QObject):
     def _key(self) -> object:
         return self._space.project, self._space.template_name, self._space.project_changes
 
+    @property
+    def _shown(self) -> str | None:
+        """An editor shows the specimen itself."""
+        return None if self._space.editor else self._space.specimen
+
     def _soon(self) -> None:
         """Events come in runs, and from within napari's own."""
         self._timer.start(0)
@@ -97,7 +106,7 @@ class Reading(QObject):
         project, template, name = (
             self._space.project,
             self._space.template_name,
-            self._space.specimen,
+            self._shown,
         )
         self._contents.request(
             self._key, lambda: project and Contents.of(project, template), self._take_contents

@@ -13,7 +13,7 @@ from ...project import Mark, Status
 from ..fit import Fit
 
 FITTED, EDITED = "fitted", "edited"
-"""The notes of a proposal that a better model may replace, and of one that holds the user's work."""
+"""The notes of a proposal that a better model may replace, and of one with the user's work."""
 
 
 @dataclass(frozen=True, eq=False)

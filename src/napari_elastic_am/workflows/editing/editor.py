@@ -79,6 +79,7 @@ class Editor:
             raise InputError(f"{project.name} has no images to annotate.")
         self.template = with_positions(project, chosen)
         self.shape = design.positions(self.template, project.ndim)
+        self.edges = design.edges(self.template)
         files = project.annotation_files(chosen.name).read_all([])
         marked = {Place(name, m.index): m.status for name in files for m in files[name].marks}
         self.statuses: dict[Place, Status] = {p: marked.get(p, "untouched") for p in self.places}
@@ -99,6 +100,10 @@ class Editor:
     def draft(self) -> Draft:
         return self.sheet.draft
 
+    @property
+    def accepted(self) -> list[Place]:
+        return [place for place in self.places if self.statuses[place] == "accepted"]
+
     def open(self, specimen: str, index: Index = ()) -> Draft:
         """Turn to an image. If nobody has worked on it, it is fitted and proposed."""
         self.show(self.read(Place(specimen, index)))
@@ -113,7 +118,7 @@ class Editor:
         mark, shape = annotation.get(place.slice), self._first_guess(place, image)
         draft = Draft.of(mark, shape) if mark else Draft(shape)
         sheet = Sheet(self.project, place, image, annotation, draft, lesson)
-        if lesson and draft.is_replaceable and not self._is_guide(place):
+        if lesson and draft.is_replaceable and not self.is_guide(place):
             sheet.draft = lesson.proposal(draft, image, sheet.spacing)
         return sheet
 
@@ -139,8 +144,7 @@ class Editor:
 
     def study(self, progress: Progress | None = None) -> Lesson | None:
         """The slow part of `learn`, which changes nothing."""
-        accepted = [place for place in self.places if self.statuses[place] == "accepted"]
-        return learn(self.project, self.template, accepted, progress)
+        return learn(self.project, self.template, self.accepted, progress)
 
     def propose(
         self, places: Iterable[Place] | None = None, progress: Progress | None = None
@@ -337,14 +341,14 @@ class Editor:
             raise InputError("Nothing has been learned yet. Accept an annotation first.")
         return self.lesson
 
-    def _is_guide(self, place: Place) -> bool:
+    def is_guide(self, place: Place) -> bool:
         """The template was drawn on its guide, so no fit does better there."""
         return place == (self.template.guide, self.template.guide_index)
 
     def _first_guess(self, place: Place, image: Array) -> Floats:
         """The template where it lies on its guide, or else in the middle of the image."""
         size, shape = np.array(image.shape[: self.project.ndim]), self.shape
-        if self._is_guide(place) or (shape.min() >= 0 and (shape.max(axis=0) < size).all()):
+        if self.is_guide(place) or (shape.min() >= 0 and (shape.max(axis=0) < size).all()):
             return shape
         middle = (shape.min(axis=0) + shape.max(axis=0)) / 2
         return size / 2 + (shape - middle) * 0.7 / (np.ptp(shape, axis=0) / size).max()

@@ -25,7 +25,7 @@ MOST_EXAMPLES = 150
 """More would slow each retraining down, and hardly improve the proposals."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lesson:
     """What the accepted annotations teach."""
 

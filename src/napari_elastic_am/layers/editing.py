@@ -1,0 +1,220 @@
+"""The layers of an editor: an image, and points with their edges.
+
+They only show what the editor holds. Whatever napari's own tools do to them is drawn over.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Image, Layer, Points, Surface
+from psygnal import Signal
+
+from ..backend.types import Floats, Indices
+from ..workflows.stack import Index
+from ..workflows.viewing import LayerData
+from .frames import to_data, to_viewer
+from .mesh import CLEAR
+from .pinning import Handles, Looks
+
+POINT_PIXELS = 9
+EDGE_COLOUR = "#ffe14d"
+UNPLACED = {"scale": 1.0, "translate": 0.0, "units": "pixel"}
+
+
+class Dots:
+    """A Points layer whose points keep their size on the screen."""
+
+    def __init__(self, viewer: ViewerModel, name: str, ndim: int = 2) -> None:
+        self._viewer = viewer
+        self.layer = Points(ndim=ndim, name=name, border_color="black", border_width=0.12)
+        self.layer.bind_key("Control-V", lambda _: None, overwrite=True)
+
+    def draw(self, points: Floats, looks: Looks, shown: Any = True) -> None:
+        layer = self.layer
+        with layer.events.data.blocker(), layer._block_refresh():
+            layer.selected_data, layer.mode = set(), "pan_zoom"
+            layer.data = np.array(points, float)
+            if len(points):
+                pixel = self._viewer.scene.camera.zoom * abs(layer.scale[-1])
+                layer.size = looks.sizes * POINT_PIXELS / pixel
+                layer.face_color, layer.symbol = looks.colours, list(looks.symbols)
+                layer.shown = np.broadcast_to(shown, len(points)).copy()
+        layer.refresh()
+
+
+class EditingLayers:
+    """While it has an image, the viewer's other layers are hidden.
+
+    `disturbed` fires, from within napari's events, when the layers should be drawn again, and
+    `lost` when the user has removed one.
+    """
+
+    disturbed = Signal()
+    lost = Signal()
+
+    def __init__(
+        self, viewer: ViewerModel, name: str, keys: Mapping[str, Callable[[], object]]
+    ) -> None:
+        self._viewer, self._name, self._keys = viewer, name, keys
+        self.image: Image | None = None
+        self.points: Points | None = None
+        self._dots: Dots | None = None
+        self._edges: Surface | None = None
+        self._source: LayerData | None = None
+        self._hidden: list[Layer] = []
+        self._is_drawing = False
+
+    @property
+    def own(self) -> list[Layer]:
+        return [layer for layer in (self.image, self._edges, self.points) if layer is not None]
+
+    @property
+    def index(self) -> Index:
+        """The slice that the sliders are on."""
+        assert self.image is not None
+        at = to_data(self._viewer, self.image, self._viewer.dims.point)[:-2]
+        last = np.array(self.image.data.shape[: len(at)]) - 1
+        return tuple(np.clip(np.round(at), 0, last).astype(int).tolist())
+
+    def handles(self, points: Floats) -> Handles | None:
+        if self.image is None:
+            return None
+        return Handles(self.image, (self.image.ndim - 2, self.image.ndim - 1), points)
+
+    def view(self) -> Floats:
+        """The corners of the part of the image that is on the screen."""
+        assert self.image is not None
+        viewer = self._viewer
+        half = np.array(viewer.canvas.size) / viewer.scene.camera.zoom / 2
+        corners = np.tile(np.array(viewer.dims.point, float), (2, 1))
+        corners[:, -2:] = viewer.scene.camera.center[-2:] + np.array([[-1], [1]]) * half
+        return np.array([to_data(viewer, self.image, corner)[-2:] for corner in corners])
+
+    def show(self, source: LayerData, index: Index) -> None:
+        """Turn to a slice of an image. The zoom stays if the image is as large as the last."""
+        viewer = self._viewer
+        if source is not self._source:
+            data, options, _ = source
+            ndim, old = data.ndim - options["rgb"], self.image
+            if old is None or (old.ndim, old.rgb) != (ndim, options["rgb"]):
+                self.close()
+                self._open(Image(data, **options))
+            assert self.image is not None
+            extent, self._source = self.image.extent.world, source
+            if old is self.image:
+                self.image.data, self.image.name = data, options["name"]
+                self.image.metadata = options["metadata"]
+                self.image.reset_contrast_limits_range()
+                self.image.reset_contrast_limits()
+            self._place()
+            if old is not self.image or not np.allclose(extent, self.image.extent.world):
+                self._look_at_image()
+        if index and self.image is not None and index != self.index:
+            hidden = viewer.dims.ndim - self.image.ndim
+            position = to_viewer(viewer, self.image, np.array([*index, 0, 0], float))
+            viewer.dims.set_point(range(hidden, hidden + len(index)), position[:-2])
+
+    def draw(
+        self,
+        points: Floats,
+        looks: Looks,
+        edges: Indices,
+        shown: Any = True,
+        labels: Sequence[str] = (),
+    ) -> None:
+        if self._dots is None or self._edges is None:
+            return
+        self._is_drawing = True
+        try:
+            self._place()
+            self._dots.draw(points, looks, shown)
+            if labels:
+                self._dots.layer.text.string = {"array": np.array(labels), "default": ""}
+            # A Surface is redrawn ten times faster than Shapes. Each edge is a flat triangle.
+            corners = points[edges[:, [0, 1, 1]].ravel()]
+            self._edges.data = corners, np.arange(len(corners)).reshape(-1, 3), corners[:, 0] * 0
+        finally:
+            self._is_drawing = False
+
+    def select(self) -> None:
+        """Make the points the active layer, so that the keys reach the editor."""
+        if self.points is not None:
+            self._viewer.layers.selection.active = self.points
+
+    def close(self) -> None:
+        layers, own = self._viewer.layers, self.own
+        self.image = self.points = self._edges = self._dots = self._source = None
+        if own:
+            layers.events.removed.disconnect(self._on_removed)
+            self._viewer.scene.camera.events.zoom.disconnect(self._on_disturbed)
+        for layer in own:
+            if layer in layers:
+                layers.remove(layer)
+        while self._hidden:
+            self._hidden.pop().visible = True
+
+    def _open(self, image: Image) -> None:
+        viewer = self._viewer
+        self._hidden = [layer for layer in viewer.layers if layer.visible]
+        for layer in self._hidden:
+            layer.visible = False
+        self.image, self._dots = image, Dots(viewer, self._name)
+        self.points = self._dots.layer
+        self.points.text = {"color": "white", "size": 9, "anchor": "lower_left"}
+        self._edges = Surface(
+            (np.zeros((3, 2)), np.array([[0, 1, 2]]), np.zeros(3)),
+            name=f"{self._name} edges",
+            colormap=CLEAR,
+            contrast_limits=(0, 1),
+            shading="none",
+            blending="translucent_no_depth",
+            wireframe={"visible": True, "width": 1.5, "color": EDGE_COLOUR},
+        )
+        self._place()
+        for layer in self.own:
+            for key, action in self._keys.items():
+                layer.bind_key(key, _ignoring_layer(action), overwrite=True)
+            layer.events.mode.connect(self._on_disturbed)
+            viewer.layers.append(layer)
+        self.points.events.data.connect(self._on_disturbed)
+        viewer.scene.camera.events.zoom.connect(self._on_disturbed)
+        viewer.layers.events.removed.connect(self._on_removed)
+
+    def _place(self) -> None:
+        """Put the layers where the image belongs, and take any tool out of their hands."""
+        assert self.image is not None
+        options, ndim = self._source[1] if self._source else {}, self.image.ndim
+        for layer in self.own:
+            layer.mode = "pan_zoom"
+            for key, default in UNPLACED.items():
+                wanted = tuple(options.get(key, (default,) * ndim))[-layer.ndim :]
+                if tuple(getattr(layer, key)) != wanted:
+                    setattr(layer, key, wanted)
+            if not np.array_equal(layer.affine.affine_matrix, np.eye(layer.ndim + 1)):
+                layer.affine = np.eye(layer.ndim + 1)
+
+    def _look_at_image(self) -> None:
+        assert self.image is not None
+        viewer, last = self._viewer, np.array(self.image.data.shape[: self.image.ndim]) - 1
+        low, high = (to_viewer(viewer, self.image, at)[-2:] for at in (0 * last, last))
+        viewer.scene.camera.center = tuple((low + high) / 2)
+        viewer.scene.camera.zoom = 0.95 * (viewer.canvas.size / (np.abs(high - low) + 1e-9)).min()
+
+    def _on_disturbed(self, _: Any = None) -> None:
+        if not self._is_drawing:
+            self.disturbed.emit()
+
+    def _on_removed(self, event: Any) -> None:
+        if event.value in self.own:
+            self.lost.emit()
+
+
+def _ignoring_layer(action: Callable[[], object]) -> Callable[[Layer], None]:
+    def press(_: Layer) -> None:
+        action()
+
+    return press

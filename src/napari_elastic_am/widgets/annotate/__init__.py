@@ -1,0 +1,1 @@
+"""The Annotate widget, and what it shares with the Template widget."""

@@ -26,6 +26,9 @@ from .workflows.fit import Fit as Fit
 from .workflows.measuring import measure as measure
 from .workflows.model import Model as Model
 from .workflows.model import load_model as load_model
+from .workflows.review.agreement import rater_agreement as rater_agreement
+from .workflows.review.checking import check_annotations as check_annotations
+from .workflows.review.session import open_review as open_review
 from .workflows.shapes import ShapeSpace as ShapeSpace
 from .workflows.tracking import track as track
 from .workflows.training import train as train

@@ -15,6 +15,7 @@ from .evaluate import evaluate
 from .fit import fit
 from .measure import measure
 from .project import check, project
+from .qc import agreement, qc
 from .shapes import shapes
 from .stats import stats
 from .track import track
@@ -26,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, fit, track, measure, evaluate, convert, stats, check):
+for command in (demo, train, fit, track, measure, evaluate, qc, agreement, convert, stats, check):
     app.command()(command)
 app.add_typer(project, name="project")
 app.add_typer(shapes, name="shapes")

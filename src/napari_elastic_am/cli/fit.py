@@ -10,6 +10,7 @@ import typer
 from ..backend.errors import InputError
 from .console import LISTED, counted, progress_bar, say, warn
 from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
+from .qc import review_folder
 
 
 def fit(
@@ -51,6 +52,9 @@ def fit(
     spacing: PixelSize = None,
     overlays: Annotated[
         bool, typer.Option("--overlays", help="Also draw each mesh over its image.")
+    ] = False,
+    report: Annotated[
+        bool, typer.Option("--report", help="Also rank the results, and write report.html.")
     ] = False,
     scheduler: Annotated[
         str | None,
@@ -99,6 +103,8 @@ def fit(
     counts = ", ".join(f"{summary.counts[name]} {name}" for name in statuses)
     total = counted(summary.counts.total(), "image")
     say(f"{total} in {perf_counter() - began:.1f} s: {counts}. Results are in {output}.")
+    if report:
+        review_folder(output, output)
     if summary.failures:
         raise typer.Exit(1)
 

@@ -29,6 +29,7 @@ from .job import Job, Options, Outcome, Task
 from .journal import Journal, open_journal
 from .model import Model, load_model
 from .results import Record, ResultFolder, program_version
+from .source import remember_images
 from .threads import in_parallel
 
 START_AGAIN = "Choose another folder, or add --overwrite."
@@ -88,6 +89,7 @@ def fit_folder(
 
     with open_journal(folder.journal) as journal:
         _begin(folder, journal, description, overwrite)
+        remember_images(folder, images)
         batch = _Batch(Job(loaded, folder, options), files, journal, progress)
         tasks = batch.remaining()
         summary = Summary(resumed=len(files) - len(tasks), notes=mixed_series(files.values()))

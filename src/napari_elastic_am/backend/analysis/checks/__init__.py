@@ -1,0 +1,1 @@
+"""Finding the wrong annotations of a set, and saying what is wrong with them."""

@@ -1,0 +1,1 @@
+"""Quality control: ranking annotations and fits, deciding on them, and comparing raters."""

@@ -1,0 +1,80 @@
+"""How a case is shown: its lines, its thumbnail and its heat map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+
+from ...backend.errors import InputError
+from ...backend.geometry.mesh import Mesh
+from ...backend.geometry.missing import complete
+from ...backend.geometry.strain import strain
+from ...backend.geometry.template import Template
+from ...backend.types import Array, Floats
+from ...figures.report.thumbnail import Thumbnail, thumbnail
+from ..annotation import Painted
+from ..evaluation.truth import drawn
+from .cases import Case, Entry
+from .opinions import image_of
+
+Heat = Literal["residual", "strain"]
+MOST_LINES, MOST_FAULT_DOTS = 100, 16
+FOLDED = 1.5
+"""The strain that stands for a triangle which is turned over."""
+
+
+def lines_of(annotation: Array, template: Template | None, is_mask: bool) -> list[Floats]:
+    if not is_mask:
+        if template and annotation.shape == (template.count, 2):
+            return drawn(template, annotation)
+        return []
+    if annotation.ndim != 2 or not (rows := np.argwhere(annotation > 0)).size:
+        return []
+    (top, left), (bottom, right) = rows.min(axis=0), rows.max(axis=0)
+    part = annotation[top : bottom + 1, left : right + 1]
+    painted = Painted(part if len(np.unique(part)) < MOST_LINES else part > 0)
+    lines = sorted((line.points for line in painted.lines), key=len, reverse=True)
+    return [np.vstack([line, line[:1]]) + np.array([top, left]) for line in lines[:MOST_LINES]]
+
+
+def layers_of(case: Case, template: Template | None, is_mask: bool) -> dict[str, list[Floats]]:
+    """The lines of the annotation and the suggestion, and dots where the fault lies."""
+    layers = {"annotation": lines_of(case.entry.annotation, template, is_mask)}
+    if template and case.suggestion is not None:
+        layers["suggestion"] = drawn(template, case.suggestion)
+    if case.landmarks is not None and len(case.finding.landmarks) <= MOST_FAULT_DOTS:
+        layers["fault"] = list(case.landmarks[list(case.finding.landmarks), None])
+    return layers
+
+
+def readable_image(entry: Entry) -> Array | None:
+    """None if there is no image, or one that its finding already calls unreadable."""
+    with suppress(InputError):
+        return image_of(entry) if entry.read_image else None
+    return None
+
+
+def thumbnail_of(case: Case, template: Template | None, is_mask: bool, side: int) -> Thumbnail:
+    layers = layers_of(case, template, is_mask)
+    return thumbnail(readable_image(case.entry), layers, case.entry.spacing, side)
+
+
+def heat_map(
+    mesh: Mesh, kind: Heat, landmarks: Floats, gaps: Floats, pixel: Sequence[float]
+) -> tuple[Floats, Floats]:
+    """The (t, 3, 2) corners of the mesh on an annotation, and the (t, 3) values at them.
+
+    Strain is against the mean shape. The residual spreads each landmark's gap in pixels.
+    """
+    vertices = mesh.with_context(complete(landmarks * pixel, mesh.landmarks))
+    if kind == "residual":
+        values = np.zeros(len(vertices))
+        values[: len(gaps)] = np.nan_to_num(gaps)
+        return (vertices / pixel)[mesh.simplices], values[mesh.simplices]
+    changes = mesh.deformations(mesh.pose(vertices).inverse(vertices))
+    sizes, upright = np.full(len(changes), FOLDED), np.linalg.det(changes) > 1e-9
+    sizes[upright] = np.linalg.norm(strain(changes[upright]), axis=(1, 2))
+    return (vertices / pixel)[mesh.simplices], np.repeat(sizes[:, None], 3, axis=1)

@@ -35,7 +35,7 @@ contributions:
       accepts_directories: true
       filename_patterns: ["*.nii", "*.nii.gz", "*.dcm", "*.ima", "*.tif", "*.tiff", "*.jpg", "*.jpeg", "*.png", "*elastic-am.json"]
     - command: napari-elastic-am.read_landmarks
-      filename_patterns: ["*.tps", "*.nts", "*.dta", "*.pts", "*.ljson", "*.asf", "*.fcsv", "*.json", "*.roi", "*.zip", "*.xml", "*.csv", "*.tsv", "*.txt", "*.xlsx", "*.xlsm", "*.xls"]
+      filename_patterns: ["*.tps", "*.nts", "*.dta", "*.pts", "*.ljson", "*.asf", "*.fcsv", "*.json", "*.roi", "*.zip", "*.xml", "*.csv", "*.tsv", "*.txt", "*.xlsx", "*.xlsm"]
   writers:
     - command: napari-elastic-am.write_mask
       display_name: NIfTI mask on the image's grid

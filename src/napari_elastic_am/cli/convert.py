@@ -87,6 +87,5 @@ def convert(
         warn(note)
     count, points, axes = landmarks.points.shape
     place = f"the folder {output}" if output.is_dir() else output
-    say(
-        f"Wrote {counted(count, 'specimen')} with {counted(points, f'{axes}D landmark')} to {place}."
-    )
+    content = f"{counted(count, 'specimen')} with {counted(points, f'{axes}D landmark')}"
+    say(f"Wrote {content} to {place}.")

@@ -1,10 +1,14 @@
 """Opening landmark files in napari, on their images if those are open or lie nearby."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import napari
 import numpy as np
+from napari.layers import Image
+from napari.utils.notifications import show_warning
 
 from ..backend.errors import InputError
 from ..backend.types import Array
@@ -13,10 +17,13 @@ from ..io.formats.pixels import ImageFinder, image_size
 from ..io.formats.reading import holds_landmarks
 from ..io.formats.text import File
 from ..io.images import image_suffix, open_image
+from ..io.placing import table_voxels
+from ..io.scan import Scan
 from ..io.views import open_scan
-from ..workflows.viewing import LayerData, image_layer
+from ..workflows.viewing import LayerData, image_layer, origin_of
+from .frames import PLACEMENT, placement
+from .results.view import COLOUR
 
-COLOUR = "#2fd6c3"
 MOST_LABELS = 100
 
 
@@ -34,8 +41,6 @@ def _listed(path: str | Sequence[str]) -> Sequence[str]:
 
 
 def _layers(path: Path) -> list[LayerData]:
-    from napari.utils.notifications import show_warning
-
     landmarks, stem, shown = read_landmarks(path), File(path).stem, _open_images()
     below: list[LayerData] = []
     place: dict[str, Any] = {}
@@ -43,8 +48,7 @@ def _layers(path: Path) -> list[LayerData]:
     try:
         if images := _images_of(path, landmarks, list(shown)):
             placed = read_landmarks(path, images)
-            below, place = _backdrop(placed, stem, images, shown)
-            landmarks = placed
+            landmarks, below, place = _on_images(placed, stem, images, shown)
             notes += [f"{path}: no image was found for {name}." for name in placed.unmatched[:1]]
     except InputError as error:
         notes.append(f"{path} is shown without images. {error}")
@@ -56,10 +60,7 @@ def _layers(path: Path) -> list[LayerData]:
 
 
 def _open_images() -> dict[Path, Any]:
-    from napari import current_viewer
-    from napari.layers import Image
-
-    layers = viewer.layers if (viewer := current_viewer()) else []
+    layers = viewer.layers if (viewer := napari.current_viewer()) else []
     images = (layer for layer in layers if isinstance(layer, Image) and layer.source.path)
     return {Path(each.source.path): each for each in images if image_suffix(each.source.path)}
 
@@ -77,22 +78,41 @@ def _images_of(path: Path, landmarks: LandmarkSet, shown: list[Path]) -> dict[st
     return {shown[0].name: shown[0]} if is_sole else {}
 
 
-def _backdrop(
+def _on_images(
     landmarks: LandmarkSet, stem: str, images: Mapping[str, Path], shown: Mapping[Path, Any]
-) -> tuple[list[LayerData], dict[str, Any]]:
-    """The image layer to add, if any, and the arguments that put landmarks on the image."""
-    from .frames import PLACEMENT, placement
-
+) -> tuple[LandmarkSet, list[LayerData], dict[str, Any]]:
+    """The landmarks on the image's layer, that layer if it is new, and where it lies."""
     if len(names := _pictures(landmarks)) > 1:
         if len(_leading_axes(landmarks)[0]) > 1 or landmarks.points.shape[2] > 2:
-            return [], {}
+            return landmarks, [], {}
         pixels = _stacked([images.get(name) for name in names])
-        return [(pixels, {"name": f"{stem} images", "rgb": pixels.ndim == 4}, "image")], {}
+        options = {"name": f"{stem} images", "rgb": pixels.ndim == 4}
+        return landmarks, [(pixels, options, "image")], {}
     source = images[names[0]]
     if source in shown:
-        return [], placement(shown[source])
-    layer = image_layer(source.name, source, open_scan(source))
-    return [layer], {key: value for key, value in layer[1].items() if key in PLACEMENT}
+        origin = origin_of(shown[source].metadata)
+        return (
+            _upright(landmarks, origin.open()) if origin else landmarks,
+            [],
+            placement(shown[source]),
+        )
+    layer = image_layer(source.name, source, scan := open_scan(source))
+    return _upright(landmarks, scan), [layer], {k: v for k, v in layer[1].items() if k in PLACEMENT}
+
+
+def _upright(landmarks: LandmarkSet, scan: Scan) -> LandmarkSet:
+    """Files count voxels as they are stored, and layers show them turned."""
+    if scan is scan.stored:
+        return landmarks
+    shapes = zip(landmarks.positions, landmarks.points)
+    frames, voxels = zip(*(table_voxels(scan, *shape, "the file") for shape in shapes))
+    return replace(
+        landmarks,
+        points=np.array(voxels)[..., -2 - bool(scan.stack_shape) :],
+        positions=[(None, frame if len(scan.stack_shape) == 2 else None) for frame in frames],
+        spacing=np.empty(0),
+        originals={},
+    )
 
 
 def _stacked(sources: Sequence[Path | None]) -> Any:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from napari.layers import Points, Shapes
+from napari_builtins.io import napari_write_points, napari_write_shapes
 from openpyxl import Workbook
 
 from napari_elastic_am import InputError, read_landmarks
@@ -70,9 +70,11 @@ def test_each_rater_of_a_specimen_gives_a_shape(read):
 
 def test_napari_layers_as_napari_saves_them(tmp_path):
     corners = [[3, 0, 0], [3, 0, 4.5], [3, 2, 4]]
-    Points(corners).save(str(tmp_path / "points.csv"), plugin="napari")
+    napari_write_points(str(tmp_path / "points.csv"), np.array(corners), {})
     assert read_landmarks(tmp_path / "points.csv").points.tolist() == [corners]
-    Shapes([corners], shape_type="polygon").save(str(tmp_path / "shapes.csv"), plugin="napari")
+    napari_write_shapes(
+        str(tmp_path / "shapes.csv"), [np.array(corners)], {"shape_type": ["polygon"]}
+    )
     outline = read_landmarks(tmp_path / "shapes.csv")
     assert (outline.positions, outline.curves) == (((3, None),), ((3, True),))
     assert outline.points.tolist() == [[corner[1:] for corner in corners]]
@@ -86,8 +88,7 @@ def test_napari_layers_as_napari_saves_them(tmp_path):
         ("a.tps", "LM=999999999\n1 2", "999999999 points are announced"),
         ("a.nts", "1 2 4 0\n1 2 3 4", "8 values are announced, but 4"),
         ("a.csv", "id,x1,y1,x2,y2,x3\na,1,2,3,4,5", "x3 has no column for its y"),
-        ("a.txt", "#DIV/0!\t2.5\n3\t4\n5\t6", "no landmarks|neither"),
-        ("a.txt", "oops\t2.5\n3\t4\n5\t6", "line 1: this row is neither"),
+        ("a.txt", "#DIV/0!\t2.5\n3\t4\n5\t6", "line 1: this row is neither"),
         ("a.json", '{"markups": [{"controlPoints": [{"positionStatus": "x"}]}]}', "positionStatus"),
         ("a.xls", "\xd0\xcf\x11\xe0" + "\0\1\2" * 99, "Save it as .xlsx"),
     ],

@@ -121,5 +121,5 @@ def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, kind, suffix):
                 refusals += 1
                 assert path.name in str(error)
                 is_slip = isinstance(error.__cause__, LookupError | TypeError | AttributeError)
-                assert not is_slip or suffix in (".xlsx", ".zip", ".roi", ".xml"), error
+                assert not is_slip or suffix in (".xlsx", ".zip", ".roi"), error
     assert refusals

@@ -13,7 +13,8 @@ from .text import File
 MEANINGLESS = re.compile(r"(x|v|var|col|column|dim|unnamed:)?_?\d*")
 """What R, pandas and spreadsheets call columns that have no title."""
 ONE_NUMBER = re.compile(
-    r"[-+−]?(\d*[.,]?\d+\.?(e[-+]?\d+)?|\d{1,3}((,\d{3})+\.|([. ]\d{3})+,)\d+)", re.IGNORECASE
+    r"[-+−]?((\d++[.,]?\d*+|[.,]\d++)(e[-+]?\d+)?|\d{1,3}((,\d{3})+\.|([. ]\d{3})+,)\d+)",
+    re.IGNORECASE,
 )
 
 
@@ -24,10 +25,10 @@ def with_header(file: File, grid: Grid) -> Grid | None:
         return None
     width = Counter(len(_trimmed(row)) for _, row in numeric).most_common(1)[0][0]
     start = next(line for line, row in numeric if len(row) >= width)
-    above = [row for line, row in grid.top if line < start and row[0][:1] != "#"]
+    above = [row for line, row in grid.top if line < start and not _is_comment(row)]
     if any(map(_is_data, above)):
         return None
-    body = [(line, row) for line, row in grid.rows() if line >= start and row[0][:1] != "#"]
+    body = [(line, row) for line, row in grid.rows() if line >= start and not _is_comment(row)]
     if len(body) > 1 and body[0][1][-2:] == [str(width - n) for n in (2, 1)] and not body[0][1][0]:
         body = body[1:]  # pandas numbers the columns
     for line, row in body:
@@ -70,9 +71,18 @@ def _trimmed(row: list[str]) -> list[str]:
     return row[: max(at for at, cell in enumerate(row) if cell) + 1]
 
 
+def _is_comment(row: list[str]) -> bool:
+    """A specimen may be called #5, and a spreadsheet's errors start so too."""
+    return row[0][:1] == "#" and (row[0][1:2] in ("", " ", "#") or not _ends_in_numbers(row))
+
+
+def _ends_in_numbers(row: list[str]) -> bool:
+    return len(cells := _trimmed(row)) > 1 and is_numeric(cells[-1])
+
+
 def _is_data(row: list[str]) -> bool:
     last = _trimmed(row)[-2:]
-    return len(last) == 2 and all(map(is_numeric, last)) and row[0][:1] != "#"
+    return len(last) == 2 and all(map(is_numeric, last)) and not _is_comment(row)
 
 
 def _are_whole(cells: tuple[str, ...]) -> bool:

@@ -35,7 +35,9 @@ def is_numeric(cell: str) -> bool:
 
 def has_numbers_below(grid: Grid, at: int, used: Sequence[int]) -> bool:
     """Whether a row is a header, and not a title that mentions x and y above the real one."""
-    for row in (row for _, row in grid.top[at + 1 : at + 2] if len(row) > used[0]):
+    for _, row in grid.top[at + 1 : at + 2]:
+        if len(row) <= used[0]:
+            return grid.separator != " "  # or it would be prose
         is_value = is_numeric(row[used[0]]) or _unit(row[used[0]]) is not None
         return is_value or sum(map(is_numeric, row)) > 1
     return True

@@ -48,7 +48,10 @@ def read_set(file: File) -> list[Shape]:
 def _roi(file: File, content: bytes) -> ImagejRoi:
     if not content.startswith(b"Iout"):
         raise file.error("this is not an ImageJ ROI.")
-    return ImagejRoi.frombytes(content)
+    try:
+        return ImagejRoi.frombytes(content)
+    except (TypeError, ValueError) as error:
+        raise file.error("the ROI is damaged or cut short.") from error
 
 
 def _shapes(file: File, rois: Collection[tuple[str, ImagejRoi]]) -> list[Shape]:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from string import digits
 from unicodedata import normalize
 
 import numpy as np
@@ -222,7 +223,7 @@ def _orders(
     else:
         keys = [cell.casefold() for cell in cells]
         distinct = list(dict.fromkeys(cell.casefold() for cell in distinct))
-        if len({re.sub(r"\d+$", "", cell) for cell in distinct}) == 1:
+        if len({cell.rstrip(digits) for cell in distinct}) == 1:
             distinct.sort(key=lambda cell: (len(cell), cell))
         ranks = {key: rank for rank, key in enumerate(distinct)}
         sheet.columns.setdefault("landmark_name", cells)

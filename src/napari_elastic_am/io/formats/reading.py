@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def holds_landmarks(path: Path) -> bool:
     try:
         file, shapes = _read(file := File(path))
     except InputError as error:
-        is_foreign = isinstance(error, NotLandmarks) or error.__cause__ is not None
+        is_foreign = isinstance(error, NotLandmarks) or isinstance(error.__cause__, BadZipFile)
         return path.suffix.lower() in OWN_SUFFIXES or not (is_foreign or file.is_bare)
     if not file.is_bare:
         return any(len(shape.points) for shape in shapes)

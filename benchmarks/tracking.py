@@ -13,6 +13,7 @@ CINE, FRAMES, SYSTOLE = data.DATA / "cine", 20, 7
 PHANTOMS = {
     "1 mm pixels, 20 frames": Phantom(seed=11),
     "1.3 × 0.8 mm pixels, twisted clockwise": Phantom(seed=12, spacing=(1.3, 0.8), twist=-12),
+    "1.5 mm pixels": Phantom(seed=15, spacing=(1.5, 1.5)),
     "12 frames, 40% contraction": Phantom(seed=13, frames=12, contraction=0.4),
     "30 frames, faint grain, thrice the noise": Phantom(seed=14, frames=30, grain=0.04, noise=0.03),
 }
@@ -96,7 +97,8 @@ def closed_forms():
             "ring, worst sector": np.array([row["thickness"] for row in whole["sectors"]]) / 12,
             "arch, length": arch["shapes"][0]["length"] / (np.pi * 31),
             "arch, mean thickness": middle.mean() / 12,
-            "arch, worst station": middle / 12,
+            "arch, worst of stations 3 to 98": middle[2:-2] / 12,
+            "arch, worst station at its cut ends": middle[[0, 1, -2, -1]] / 12,
         }
         rows.append([f"{np.max(np.abs(ratio - 1)):.2%}" for ratio in ratios.values()])
     columns = ["error on masks", "0.5 mm pixels", "0.4 × 0.9 mm pixels"]

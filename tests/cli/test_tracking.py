@@ -11,7 +11,7 @@ import tifffile
 from napari_elastic_am.cli.app import main
 from napari_elastic_am.workflows.phantom import Phantom
 
-SLICES = [Phantom(frames=8, inner=r, outer=r + 10, spacing=(1.4, 1.1)) for r in (24, 19)]
+SLICES = [Phantom(frames=8, inner=r, outer=r + 10, spacing=(1.0, 0.8)) for r in (24, 19)]
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def stacked(name):
 
 
 def save(path, array):
-    volume = nibabel.Nifti1Image(array.T, np.diag([1.1, 1.4, 8, 1]))
+    volume = nibabel.Nifti1Image(array.T, np.diag([0.8, 1.0, 8, 1]))
     volume.header.set_xyzt_units("mm", "sec")
     nibabel.save(volume, path)
 

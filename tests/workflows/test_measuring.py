@@ -87,6 +87,17 @@ def test_a_tapering_outline(pixel):
     assert found["angles"][0]["degrees"] == pytest.approx(90 + np.degrees(np.arctan(4 / 80)))
 
 
+def test_a_hook_is_measured_across_and_never_along():
+    turns = np.exp(1j * np.linspace(0, np.pi, 40))
+    outer, inner = 11 * turns, turns[::-1]
+    hook = np.r_[11 - 45j, outer, -11 - 12j, -1 - 12j, inner, 1 - 45j]
+    found = measure(outlined(hook, (0.5, 0.5)))
+    thickness = column(found["profiles"], "thickness")
+    assert np.median(thickness) == near(10)
+    assert thickness.max() < 10.5
+    assert found["shapes"][0]["length"] == pytest.approx(45 + 6 * np.pi + 12, rel=0.02)
+
+
 def test_witelsons_and_hofers_parts_of_a_rhombus():
     (row,) = measure(outlined(np.array([-40j, 6, 40j, -6]), (0.5, 0.8)))["shapes"]
     schemes = {"witelson": [1 / 3, 1 / 2, 2 / 3, 4 / 5], "hofer": [1 / 6, 1 / 2, 2 / 3, 3 / 4]}
@@ -154,4 +165,4 @@ def test_strain_from_masks_follows_the_images():
 )
 def test_bad_input_is_named(options, message):
     with pytest.raises(InputError, match=message):
-        measure(np.ones((3, 9, 9), np.uint8), **options)
+        measure(np.pad(np.ones((3, 5, 5), np.uint8), [(0,), (2,), (2,)]), **options)

@@ -152,7 +152,9 @@ class MeasurementsWindow(QDialog):
         _fill(self.plots, {title: _Plot(png) for title, png in report.pictures.items()})
         _fill(self.tables, {_title(name): self._table(*own) for name, own in report.grids.items()})
         self.plots.setVisible(bool(report.pictures))
-        chosen = self.colours.currentText() or next(iter(report.surfaces), NO_COLOURS)
+        chosen = self.colours.currentText()
+        if chosen not in (NO_COLOURS, *report.surfaces):
+            chosen = next(iter(report.surfaces), NO_COLOURS)
         self.colours.clear()
         self.colours.addItems([NO_COLOURS, *report.surfaces])
         self.colours.setCurrentText(chosen)

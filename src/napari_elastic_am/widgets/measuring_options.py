@@ -19,6 +19,8 @@ class MeasuringOptions(QWidget):
         super().__init__()
         self.axes = choice("What the image's sliders run through.")
         self.front = choice("The end of an elongated region to count from.", [AUTOMATIC, *FRONTS])
+        for box in self.axes, self.front:
+            box.setMinimumContentsLength(10)
         self.sectors = _number("How many sectors a ring has.", 1, MOST_SECTORS)
         self.sectors.setValue(Options().sectors)
         self.insertion = _number("Where sectors start, in degrees clockwise from the top.", -1, 359)

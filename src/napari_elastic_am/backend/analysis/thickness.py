@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.polynomial.polynomial import polyfit
 from scipy import ndimage, sparse
-from scipy.interpolate import CubicSpline
 from scipy.sparse.linalg import splu
 
 from ..errors import InputError
@@ -18,7 +18,10 @@ from .contours import Contour, along, as_points, cast, signed_area
 STATIONS = 100
 ELONGATED = 18.0
 """The squared perimeter over the area of a rectangle twice as long as it is wide."""
-PIXELS_ACROSS = 10
+PIXELS_ACROSS = 12
+SECTIONS = 400
+CAP = 0.4
+"""The area of a half disc, over its squared diameter. An end that is smaller has no direction."""
 SCHEMES = {"witelson": (1 / 3, 1 / 2, 2 / 3, 4 / 5), "hofer": (1 / 6, 1 / 2, 2 / 3, 3 / 4)}
 """Where the axis is cut, from the front: Witelson (1989), and Hofer and Frahm (2006)."""
 FRONTS = {"left": -1j, "right": 1j, "top": -1, "bottom": 1}
@@ -60,19 +63,14 @@ def is_elongated(contour: Contour) -> bool:
 
 
 def profile_of(loop: Array, stations: int = STATIONS) -> Profile:
-    """Chords at right angles to the midline, in the middles of its equally long parts."""
-    knots = _core(loop)
-    for _ in range(3):
-        sides = _chords(loop, knots, _directions(CubicSpline(_arcs(knots), knots), _arcs(knots)))
-        middles = sides.mean(axis=0)
-        # A chord that runs into a side branch says nothing of where the middle is.
-        is_sound = np.abs(middles - knots) < 0.15 * np.abs(sides[0] - sides[1])
-        knots = np.where(is_sound, (knots + middles) / 2, knots)
-    midline = _to_the_tips(loop, knots)
-    arcs = _arcs(midline)
+    """Chords across the midline, in the middles of its equally long parts."""
+    sections = _sections(loop)
+    first, last = _cap_size(sections), _cap_size(sections[::-1, ::-1])
+    core = _squared(loop, sections[:, first : SECTIONS - last])
+    chords = np.hstack([_cap(loop, core)[:, ::-1], core, _cap(loop, core[:, ::-1])])
+    arcs = _arcs(chords[2])
     at = (np.arange(stations) + 0.5) / stations * arcs[-1]
-    directions = np.interp(at, arcs, np.gradient(midline, arcs))
-    return Profile(_chords(loop, np.interp(at, arcs, midline), directions), float(arcs[-1]))
+    return Profile(np.array([np.interp(at, arcs, side) for side in chords[:2]]), float(arcs[-1]))
 
 
 def thickness_profiles(
@@ -109,27 +107,41 @@ def sub_areas(loop: Array, front: complex, cuts: tuple[float, ...]) -> Floats:
     return np.diff(before, prepend=0)
 
 
-def _core(loop: Array) -> Array:
-    """Points along the middle: the centroids of cross-sections that lie a half width apart.
+def _sections(loop: Array) -> Array:
+    """(2, SECTIONS) ends of chords that never cross, from one end of the region to the other.
 
-    The sections are the level sets of the region's slowest mode of diffusion, which runs from end
-    to end whatever the bends, and ignores small bumps.
+    They join points of the outline at one level of the region's slowest mode of diffusion, which
+    runs from end to end whatever the bends, and ignores small bumps.
     """
+    arcs = _arcs(loop)
+    rim = np.interp(np.linspace(0, arcs[-1], 10 * SECTIONS, endpoint=False), arcs, loop)
+    levels = _levels(loop, rim)
+    order = np.roll(np.arange(len(rim)), -levels.argmin())
+    top = levels[order].argmax()
+    banks = order[: top + 1], np.r_[order[0], order[: top - 1 : -1]]
+    rising = [np.sort(levels[bank]) for bank in banks]
+    wanted = np.quantile(levels, np.linspace(0, 1, SECTIONS))
+    return np.array([np.interp(wanted, own, rim[bank]) for own, bank in zip(rising, banks)])
+
+
+def _levels(loop: Array, rim: Array) -> Floats:
+    """The slowest mode within a loop, at points on it."""
     points, perimeter = as_points(loop[:-1]), np.abs(np.diff(loop)).sum()
     width = 2 * abs(signed_area(loop)) / perimeter
     size = max(width / PIXELS_ACROSS, perimeter / 4000)
-    corner = points.min(axis=0) - size
-    shape = tuple((np.ptp(points, axis=0) / size + 4).astype(int))
-    pieces = ndimage.label(
+    corner = points.min(axis=0) - 3 * size
+    shape = tuple((np.ptp(points, axis=0) / size + 8).astype(int))
+    pieces, count = ndimage.label(
         rasterise(Template.outline(len(points)), (points - corner) / size, shape)
     )
-    if not pieces[1]:
+    if not count:
         raise InputError("The outline encloses no area, so it has no thickness.")
-    inside = pieces[0] == np.bincount(pieces[0].ravel())[1:].argmax() + 1
-    cells = (np.argwhere(inside) * size + corner) @ np.array([1, 1j])
-    order = np.argsort(_slowest_mode(inside))
-    count = int(np.clip(perimeter / 2 / width * 1.2, 6, 60))
-    return np.array([cells[band].mean() for band in np.array_split(order, count)])
+    inside = pieces == np.bincount(pieces.ravel())[1:].argmax() + 1
+    mode = np.zeros(shape)
+    mode[inside] = _slowest_mode(inside)
+    mode = mode[tuple(ndimage.distance_transform_edt(~inside, None, False, True))]
+    levels = ndimage.map_coordinates(mode, (as_points(rim) - corner).T / size, order=1)
+    return np.asarray(ndimage.gaussian_filter1d(levels, size / perimeter * len(rim), mode="wrap"))
 
 
 def _slowest_mode(inside: Array) -> Floats:
@@ -149,30 +161,56 @@ def _slowest_mode(inside: Array) -> Floats:
     return np.asarray(modes[:, modes.std(axis=0).argmax()])
 
 
-def _to_the_tips(loop: Array, knots: Array) -> Array:
-    """A fine line through the knots, which goes on to the outline with the bend that it has."""
-    halves = []
-    for own in (knots, knots[::-1]):
-        first, second = own[0] - own[1], own[1] - own[2]
-        bend = np.angle(first / second) / abs(own[0] - own[2]) * 2
-        tip = own[0]
-        for _ in range(2):
-            heading = first * np.exp(0.5j * bend * (abs(first) + abs(tip - own[0])))
-            hit = along(loop, cast(loop, own[:1], np.array([heading])))[0]
-            tip = hit if np.isfinite(hit) else tip
-        halves.append([tip] if abs(tip - own[0]) > 1e-3 * abs(first) else [])
-    whole = np.r_[halves[0], knots, halves[1]]
-    arcs = _arcs(whole)
-    return np.asarray(CubicSpline(arcs, whole)(np.linspace(0, arcs[-1], 500)))
+def _cap_size(sections: Array) -> int:
+    """How many of the first sections cut off too little to say which way the region runs."""
+    middles, across = sections.mean(axis=0), sections[0] - sections[1]
+    areas = np.abs((np.diff(middles).conj() * (across[:-1] + across[1:]) / 2).imag.cumsum())
+    widths = np.abs(across[1:])
+    is_deep = areas > CAP * np.maximum(widths, np.median(widths) / 4) ** 2
+    return int(np.append(is_deep[: SECTIONS // 3], True).argmax()) + 1
 
 
-def _chords(loop: Array, points: Array, directions: Array) -> Array:
-    sides = np.array([along(loop, cast(loop, points, turn * directions)) for turn in (1j, -1j)])
-    return np.where(np.isfinite(sides).all(axis=0), sides, points)
+def _squared(loop: Array, sections: Array) -> Array:
+    """(3, n): both sides and the midline, with chords that lean a little set square to it."""
+    arcs = _arcs(sections.mean(axis=0))
+    at = np.linspace(0, arcs[-1], SECTIONS // 2)
+    sides = np.array([np.interp(at, arcs, side) for side in sections])
+    middles, across = sides.mean(axis=0), sides[0] - sides[1]
+    reach = 0.7 * np.median(np.abs(across))
+    midline, rays = np.empty((2, len(at)), complex)
+    for index, offsets in enumerate((at - at[:, None]) / reach):
+        weights = np.exp(-(offsets**2) / 2)
+        midline[index], rays[index] = polyfit(offsets, middles, 3, w=weights)[:2] * [1, 1j]
+    rays *= np.sign((rays / across).real)
+    square = _chords(loop, midline, rays)
+    is_better = (np.abs(np.angle(rays / across)) < 0.35) & (
+        np.abs(square[0] - square[1]) < np.abs(across)
+    )
+    return np.vstack([np.where(is_better, square, sides), midline])
 
 
-def _directions(curve: CubicSpline, at: Floats) -> Array:
-    return np.asarray(curve(at, 1))
+def _cap(loop: Array, core: Array) -> Array:
+    """The chords from the first section on to the outline, with the gentle bend that it has."""
+    middles, across = core[2], core[0] - core[1]
+    arcs, width = _arcs(middles), abs(across[0])
+    back = min(int(np.searchsorted(arcs, width)), len(arcs) - 1)
+    bend = np.clip(np.angle(across[0] / across[back]) / arcs[back], -0.4 / width, 0.4 / width)
+    heading = 1j * across[0] / width
+    heading *= np.sign(((middles[0] - middles[back]) / heading).real)
+    depth = 0.0
+    for _ in range(2):
+        ray = np.array([heading * np.exp(0.5j * bend * depth)])
+        depth = np.nan_to_num(abs(along(loop, cast(loop, middles[:1], ray))[0] - middles[0]))
+    steps = depth * np.sin(np.linspace(0, 1.56, 40)[1:])
+    points = middles[0] + steps * heading * np.exp(0.5j * bend * steps)
+    spans = _chords(loop, points, across[0] * np.exp(1j * bend * steps)) - points
+    spans = np.nan_to_num(spans)
+    spans /= np.maximum(np.abs(spans) / width, 1)
+    return np.vstack([points + spans, points])
+
+
+def _chords(loop: Array, points: Array, rays: Array) -> Array:
+    return np.array([along(loop, cast(loop, points, sign * rays)) for sign in (1, -1)])
 
 
 def _arcs(points: Array) -> Floats:

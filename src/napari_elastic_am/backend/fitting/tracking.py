@@ -27,12 +27,13 @@ from .engine import START, Engine
 from .gauss_newton import Body
 from .quality import FAILED
 from .stages import SETTLED, descend
-from .tracking_levels import JUDGE, LEVELS
+from .tracking_levels import GUIDED, JUDGE, LEVELS
 
 MOST_SAMPLES = 1500
 EVIDENCE = 1000.0
 """The cost of a wholly unlike texture."""
-GUIDANCE = 1e3
+GUIDANCE = 1e4
+"""A model's weight in a wholly changed frame. It has little where the tissue can be followed."""
 
 
 class Tracked(NamedTuple):
@@ -58,16 +59,18 @@ class Tracker:
         offsets = self._opinion(picture, vertices) - self._landmarks(vertices)
         for image in later:
             picture, pose = Picture(image, self.pixel, vertices), self.mesh.pose(vertices)
-            local, views, targets = pose.inverse(vertices), [], self._no_targets
+            local, views = pose.inverse(vertices), []
             for number, (level, samples) in enumerate(zip(LEVELS, self._samples)):
                 views.append(view := level.view(picture, pose, local))
                 old, new = first[number], last[number]
-                if level.least_likeness:
-                    values = warp(view, samples, local, self.mesh.simplices)[0]
-                    if _correlation(values, old) < level.least_likeness:
-                        continue
-                if self.engine and number == JUDGE + 1:
-                    targets = self._guide(picture, pose, local, offsets)
+                if (least := level.least_likeness) and self._likeness(
+                    view, samples, local, old
+                ) < least:
+                    continue
+                targets = self._no_targets
+                if self.engine and number == GUIDED:
+                    change = 1 - self._likeness(view, samples, local, new)
+                    targets = self._guide(picture, pose, local, offsets, GUIDANCE * change**2)
                 texture = _texture(samples, old + f32(level.forgetting) * (new - old))
                 strains = rest + level.yielding * (self._strains(local) - rest)
                 prior = self._prior(strains, level.stiffness)
@@ -142,13 +145,18 @@ class Tracker:
         pairs = zip(views, self._samples)
         return [warp(view, samples, local, self.mesh.simplices)[0] for view, samples in pairs]
 
+    def _likeness(self, view: View, samples: Samples, local: Floats, values: Floats) -> float:
+        return _correlation(warp(view, samples, local, self.mesh.simplices)[0], values)
+
     def _opinion(self, picture: Picture, vertices: Floats) -> Floats:
         """Where the trained model would put the landmarks."""
         if self.engine:
             vertices = self.engine.refine(picture, vertices, stages=self.engine.stages[-2:])
         return self._landmarks(vertices)
 
-    def _guide(self, picture: Picture, pose: Affine, local: Floats, offsets: Floats) -> Targets:
+    def _guide(
+        self, picture: Picture, pose: Affine, local: Floats, offsets: Floats, weight: float
+    ) -> Targets:
         """The model's opinion across the outlines alone, since along them it would slide.
 
         Where it differed from the outlined frame by `offsets`, it is taken to differ here too.
@@ -158,7 +166,7 @@ class Tracker:
         along = positions[after] - positions[before]
         along /= np.linalg.norm(along, axis=1, keepdims=True) + 1e-12
         across = np.eye(2) - along[:, :, None] * along[:, None]
-        return Targets(positions, across * GUIDANCE * EVIDENCE / len(positions))
+        return Targets(positions, across * weight * EVIDENCE / len(positions))
 
 
 def _texture(samples: Samples, values: Floats) -> Texture:

@@ -89,3 +89,5 @@ LEVELS = (
 )
 JUDGE = 1
 """The level whose match gives the quality."""
+GUIDED = 2
+"""The level at which a trained model has its say."""

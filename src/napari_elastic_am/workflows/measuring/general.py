@@ -76,7 +76,7 @@ def add_volumes(
             total = np.nan_to_num(values) @ weights
             row["mean_intensity"] = float(total / weights.sum()) if weights.any() else np.nan
         counts = {"slices": len(slices), "interpolated": int(totals.interpolated[frame])}
-        found.add("volumes", row | counts | {"unit": series.unit})
+        found.add("volumes", row | counts | {"unit": f"{series.unit}3"})
 
 
 def areas_of(series: Series, label: int) -> Floats:

@@ -89,7 +89,7 @@ class Series:
 
     def traced(self, annotation: Annotation) -> dict[int, Contour]:
         if isinstance(annotation, Painted):
-            return contours_of(annotation.mask, self.pixel, self.name)
+            return contours_of(annotation.mask, self.pixel, self.name or "A result")
         lines = annotation.lines
         return {
             label: Contour.within(points * self.pixel for own, points in lines if own == label)

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy import ndimage
 from scipy.spatial.distance import pdist
 
 from napari_elastic_am import InputError, Project, Template
@@ -56,24 +55,6 @@ def test_the_pairs_can_be_edited_in_excel(pairing, tmp_path):
     pairing.read(path)
     joined, _ = Project.augment(tmp_path / "joined", pairing)
     assert joined.metadata["petal specimen"] == {"a": "c", "b": "b"}
-
-
-def test_a_group_mean_has_the_mean_shape_and_the_mean_image(project, spots, spotted):
-    wider = spots + np.array([[0, -4], [0, 4], [0, 0]])
-    project.annotate(project.add_array("c", spotted(wider) // 2, is_colour=True), landmarks=wider)
-    project.process(edits.pixel_size(0.5), "c")
-    project.process(edits.rotate(40), "c")
-    project.set_metadata({"kind": {"a": "x", "c": "x"}})
-    assert project.add_group_means("kind").done == ["mean of x"]
-    mark, image = project.annotation("mean of x")[()], project.image("mean of x")
-    assert mark.status == "proposed"
-    assert project.scan("mean of x").spacing == (0.5, 0.5)
-    np.testing.assert_allclose(pdist(mark.landmarks), pdist((spots + wider) / 2), rtol=0.01)
-    centres = [ndimage.center_of_mass(image[..., at].astype(float)) for at in range(3)]
-    np.testing.assert_allclose(centres, mark.landmarks, atol=0.15)
-    np.testing.assert_allclose(image.max(axis=(0, 1)), 0.75 * 250, rtol=0.1)
-    with pytest.raises(InputError, match="columns: kind"):
-        project.add_group_means("sort")
 
 
 def test_landmarks_for_processed_images_need_to_say_where_they_were_drawn(project, tmp_path, spots):

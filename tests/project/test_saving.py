@@ -80,7 +80,8 @@ def test_a_kill_at_any_moment_leaves_the_old_or_the_new(worked, tmp_path, change
         for name, content in files.items():
             (path := tmp_path / str(number) / name).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
-        assert (seen := seen_in(tmp_path / str(number))) in (before, after)
+        seen = seen_in(tmp_path / str(number))
+        assert seen in (before, after)
         if seen == before:
             CHANGES[change](Project(tmp_path / str(number)))
             assert seen_in(tmp_path / str(number)) == after

@@ -217,21 +217,6 @@ def augment(
     tell(report, "Joined {}.")
 
 
-@project.command()
-def means(
-    folder: Folder,
-    group: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="A metadata column, in place of the project's groups."),
-    ] = None,
-    template: Template = None,
-) -> None:
-    """Add each group's mean shape and mean image as a specimen."""
-    with progress_bar("Averaging") as progress:
-        report = open_project(folder).add_group_means(group, template, progress=progress)
-    tell(report, "Added {}.")
-
-
 for _command in (processing.process, processing.undo, processing.split):
     project.command()(_command)
 

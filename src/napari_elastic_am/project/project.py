@@ -10,7 +10,7 @@ from ..backend.geometry.template import Template
 from ..backend.types import Array, Progress
 from ..io.formats import LandmarkSet, write_landmarks
 from ..io.scan import Spacing
-from . import exporting, images, means, merging, processing, splitting
+from . import exporting, images, merging, processing, splitting
 from .annotation import Status
 from .augmenting import Joined, Pairing
 from .edits import Edit
@@ -150,19 +150,6 @@ class Project(Folder):
     ) -> Report:
         """Split several scans. Of several, pieces of earlier splits are passed over."""
         return splitting.split_all(self, self._chosen(specimens), regions, progress)
-
-    def add_group_means(
-        self,
-        column: str | None = None,
-        template: str | None = None,
-        *,
-        progress: Progress | None = None,
-    ) -> Report:
-        """Add each group's mean shape and image as a specimen, whose annotation is proposed.
-
-        The groups are the values of a metadata column, or else the project's own.
-        """
-        return means.add_group_means(self, column, template, progress)
 
     def merge(
         self, other: Folder | Location, prefix: str = "", *, progress: Progress | None = None

@@ -42,7 +42,7 @@ class Actions:
 
         However it ends, what it has saved is then shown.
         """
-        space = self._space
+        space, project = self._space, self.project
         stop = self._stop = threading.Event()
 
         def work(job: Job) -> None:
@@ -52,7 +52,14 @@ class Actions:
                 job.progress(done, total)
 
             try:
-                notice = _notice(run(progress=progress), sentence)
+                report = run(progress=progress)
+                notice = _notice(report, sentence)
+                # A split, and undoing one, put other specimens in the place of the current one.
+                listed = set(project.specimens)
+                if space.specimen not in listed and (
+                    new := [n for n in report.done if n in listed]
+                ):
+                    job.then(setattr, space, "specimen", new[0])
                 if template:
                     job.then(setattr, space, "template_name", template)
             except Cancelled:
@@ -143,11 +150,20 @@ class Actions:
         items = [own] * bool(project.groups) + [*project.metadata]
         if not items:
             raise InputError("There are no groups. Import metadata with a column that names them.")
-        if item := ask_item(self._parent, "Add group means", "Group by", items):
-            column, template = None if item == own else item, self._space.template_name
-            self.change(
-                "Averaging", "Added {}.", partial(project.add_group_means, column, template)
-            )
+        item, template = (
+            ask_item(self._parent, "Add means", "Group by", items),
+            self._space.template_name,
+        )
+
+        def run(progress: Progress) -> Report:
+            from ...workflows.shapes import ShapeSpace
+
+            shapes = ShapeSpace(project, template=template, progress=progress)
+            by = [*project.groups.values()] if item == own else str(item)
+            return Report(shapes.add_group_means(by, progress=progress))
+
+        if item:
+            self.change("Averaging", "Added {}.", run)
 
     def remove(self, names: list[str]) -> None:
         remove = partial(self.project.remove, names)

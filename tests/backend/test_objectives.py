@@ -1,4 +1,7 @@
-"""Gradients against finite differences. Textures are single precision, and so checked to 1%."""
+"""Gradients against finite differences.
+
+Textures are single precision and have a kink at each pixel's edge, so they are checked to 1%.
+"""
 
 import numpy as np
 import pytest
@@ -89,7 +92,7 @@ def test_texture_term(mesh, bent, probe, views, values, random, differences):
     whitened, move = residuals(bent[0]), random.normal(size=bent[0].shape)
     expected = whitened @ whitened - np.square(texture.modes @ whitened).sum()
     assert term(bent[0], slope, blocks) == pytest.approx(expected, rel=1e-4)
-    assert_close(2 * slope, differences(term, bent[0], 1e-3), 0.01)
+    assert_close(2 * slope, differences(term, bent[0], 3e-4), 0.01)
     change = differences(lambda t: residuals(bent[0] + t * move), np.zeros(1), 1e-4)
     assert curvature(mesh, blocks, move) == pytest.approx(np.square(change).sum(), rel=0.01)
 

@@ -42,7 +42,7 @@ def test_settings_fit_unseen_images_and_survive_saving(name, heads, tmp_path):
         fit = model.fit(images[index], start, on_step=path.append)
         before.append(np.linalg.norm(start - landmarks[index], axis=1).mean())
         after.append(np.linalg.norm(fit.landmarks - landmarks[index], axis=1).mean())
-        assert dice(fit.labels, masks[index]) > (0.9 if settings.learned else 0.75)
+        assert dice(fit.labels, masks[index]) > (0.9 if name == "eam" else 0.75)
         assert settings.prior == "linear" or all(map(fit.mesh.lies_flat, path))
     assert np.mean(after) < 0.6 * np.mean(before)
 
@@ -50,6 +50,11 @@ def test_settings_fit_unseen_images_and_survive_saving(name, heads, tmp_path):
     loaded = load_model(tmp_path / "model.eam")
     assert loaded.settings == settings
     np.testing.assert_array_equal(loaded.fit(images[index], start).vertices, fit.vertices)
+
+
+def test_settings_are_described_by_the_nearest_preset():
+    assert [settings.description for settings in METHODS.values()] == list(METHODS)
+    assert CHOICES["colour"].description == "paper-eam with channels=colour, scales=(32, 48)"
 
 
 @pytest.mark.parametrize("method", ["paper-eam", "paper-aam", "cootes-aam"])

@@ -68,6 +68,16 @@ class Settings(BaseModel):
             raise ValueError("similarity_first needs L-BFGS.")
         return self
 
+    @property
+    def description(self) -> str:
+        """The nearest of the `METHODS`, and what differs from it: "paper-eam with bound=3.0"."""
+        changes = {
+            name: [f"{field}={value}" for field, value in self if value != getattr(preset, field)]
+            for name, preset in METHODS.items()
+        }
+        name = min(changes, key=lambda name: len(changes[name]))
+        return f"{name} with {', '.join(changes[name])}" if changes[name] else name
+
 
 _PAPER = {
     "optimiser": "l-bfgs",

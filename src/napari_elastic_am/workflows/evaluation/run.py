@@ -127,7 +127,10 @@ def evaluate(
     cases = cases_of(main)
     worst = sorted(cases, key=lambda case: -case.loss)[:WORST_CASES]
     start = "a disturbed copy of the mean shape" if disturbance else "the image alone"
-    design = f"{fold_count} folds of {len(groups)} {units}. Each fit started from {start}."
+    design = (
+        f"{fold_count} folds of {len(groups)} {units}. Each fit started from {start}. "
+        f"The method was {settings.description if settings else method}."
+    )
     return Evaluation(
         cases,
         "mm" if all(known) else "px",

@@ -6,6 +6,9 @@ contributions:
     - id: napari-elastic-am.segment
       title: Segment
       python_name: napari_elastic_am.widgets.segment:SegmentWidget
+    - id: napari-elastic-am.review
+      title: Review
+      python_name: napari_elastic_am.widgets.review.widget:ReviewWidget
     - id: napari-elastic-am.project
       title: Project
       python_name: napari_elastic_am.widgets.project.widget:ProjectWidget
@@ -44,6 +47,8 @@ contributions:
   widgets:
     - command: napari-elastic-am.segment
       display_name: Segment
+    - command: napari-elastic-am.review
+      display_name: Review
     - command: napari-elastic-am.project
       display_name: Project
     - command: napari-elastic-am.template
@@ -60,6 +65,7 @@ contributions:
     napari/layers/annotate:
       - command: napari-elastic-am.template
       - command: napari-elastic-am.annotate
+      - command: napari-elastic-am.review
     napari/layers/measure:
       - command: napari-elastic-am.shape_space
     napari/layers/segment:

@@ -71,14 +71,11 @@ def qc(
 
 def review_folder(folder: Path, output: Path, template: str | None = None) -> None:
     """Check a project or a batch, less what has been rejected, and write the report."""
-    from dataclasses import replace
-
     from ..workflows.review.session import open_review
 
     with progress_bar("Checking") as progress:
         review = open_review(folder, template, progress=progress)
-    kept = [case for case in review.ranking if review.decision(case) != "rejected"]
-    _save(replace(review.ranking, cases=kept), output)
+    _save(review.remaining, output)
 
 
 def _without_images(

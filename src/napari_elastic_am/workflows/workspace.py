@@ -17,6 +17,7 @@ from .stack import Index, Stack
 from .study import Study
 
 if TYPE_CHECKING:
+    from .review.session import Review
     from .shapes.exploration import Exploration
 
 
@@ -56,6 +57,7 @@ class Workspace:
     editor: str | None = None
     """The widget, Template or Annotate, that has the canvas."""
 
+    review: "Review | None" = None
     shapes: "Exploration | None" = None
     """The shape space that is being looked at."""
 

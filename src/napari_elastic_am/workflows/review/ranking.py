@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -11,11 +12,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ...backend.geometry.mesh import distance_to_drawing
+from ...backend.errors import InputError
+from ...backend.geometry.mesh import Mesh, build_mesh, distance_to_drawing
+from ...backend.geometry.missing import complete_all
 from ...backend.geometry.template import Template
 from ...backend.types import Floats, Indices, Progress
 from ..model import Model
 from .cases import Case
+
+MESH_EXAMPLES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,6 +66,17 @@ class Ranking(Sequence[Case]):
         if self.has_masks:
             return distance_to_drawing(case.landmarks, case.opinion, self._edges)
         return np.linalg.norm(case.landmarks - case.opinion, axis=1)
+
+    @cached_property
+    def mesh(self) -> Mesh | None:
+        """A mesh on the mean shape of the sound annotations, if there are any."""
+        if self.model:
+            return self.model.engine.mesh
+        sound = [c.landmarks for c in self if c.landmarks is not None and not c.is_flagged]
+        with suppress(InputError):
+            if self.template and sound:
+                return build_mesh(self.template, complete_all(np.array(sound[-MESH_EXAMPLES:])))
+        return None
 
     @cached_property
     def _edges(self) -> Indices:

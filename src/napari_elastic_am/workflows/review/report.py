@@ -59,7 +59,7 @@ def write_ranking(
         Row(case.name, case.score, case.reason, case.detail, own, thumbnail)
         for case, own, thumbnail in zip(ranking, values, pictures)
     ]
-    noun = "fits" if ranking[0].entry.status else "masks" if ranking.has_masks else "annotations"
+    noun = "fits" if any(case.entry.status for case in ranking) else "annotations"
     titles = [TITLES[name] for name in names]
     page = report_page(f"Review of {len(rows)} {noun}", ranking.notes, FLAGGED, titles, rows)
     with replacing(folder / REPORT) as temporary:

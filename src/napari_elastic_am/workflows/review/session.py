@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -57,8 +57,8 @@ class Review:
     ) -> None:
         self.store, self.ranking, self._decisions = store, ranking, decisions
         self._history: list[dict[Entry, Any]] = []
-        self.is_hurried: Callable[[], bool] = lambda: False
-        """Says whether more decisions are waiting, so that tables are written after the last."""
+        self.flushes = True
+        """Whether a batch's tables are written after every step, or only by `store.flush`."""
 
     def decision(self, case: Case) -> Decision:
         return self._decisions[case.entry]
@@ -67,6 +67,12 @@ class Review:
     def open_cases(self) -> list[Case]:
         """Those that are flagged, and not decided yet."""
         return [case for case in self.ranking.flagged if not self.decision(case)]
+
+    @property
+    def remaining(self) -> Ranking:
+        """The ranking, less what has been rejected."""
+        kept = [case for case in self.ranking if self.decision(case) != "rejected"]
+        return replace(self.ranking, cases=kept)
 
     @property
     def can_undo(self) -> bool:
@@ -136,7 +142,7 @@ class Review:
             self.store.put(states)
         finally:
             self._refresh(states)
-            if not self.is_hurried():
+            if self.flushes:
                 self.store.flush()
 
     def _refresh(self, entries: Iterable[Entry]) -> None:

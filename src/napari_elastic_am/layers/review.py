@@ -1,0 +1,163 @@
+"""A case on the canvas: its image, a heat map, the suggestion and the annotation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from napari.components import ViewerModel
+from napari.layers import Labels, Layer, Surface
+from napari.utils.color import ColorValue
+
+from ..backend.geometry.template import Template
+from ..backend.types import Array, Floats, Indices
+from ..figures.report.thumbnail import LAYERS
+from ..workflows.review.pictures import Heat
+from ..workflows.review.showing import Dragging, Shown
+from .editing import EditingLayers
+from .mesh import CLEAR, STRAIN_LIMITS
+from .pinning import Looks
+
+NAME = "Review"
+HOTTEST_GAP = 0.04
+"""The residual at the top of the colour bar, as a share of the annotation's extent."""
+NOTHING = np.zeros((3, 2)), np.array([[0, 1, 2]]), np.zeros(3)
+Keys = Mapping[str, Callable[[], object]]
+
+
+class ReviewLayers:
+    """An editor's layers, with two more below the annotation, and one to paint a mask in."""
+
+    def __init__(self, viewer: ViewerModel, keys: Keys) -> None:
+        self._viewer, self._keys = viewer, keys
+        self.base = EditingLayers(viewer, NAME, keys)
+        self.heat: Surface | None = None
+        self.suggestion: Surface | None = None
+        self.painting: Labels | None = None
+        self._shown: Shown | None = None
+
+    def show(self, shown: Shown, heat: Heat | None) -> None:
+        self.stop_painting()
+        is_other = self._shown is None or self._shown.case is not shown.case
+        if is_other:
+            self._show_image(shown)
+        self._shown = shown
+        assert self.suggestion is not None
+        points, edges = _joined(shown.lines.get("suggestion", []))
+        corners = points[edges[:, [0, 1, 1]].ravel()]
+        self.suggestion.data = _triangles(corners, np.zeros(len(corners)))
+        self._draw_heat(shown, heat)
+        if is_other:
+            self._look_at(shown)
+        self._draw_annotation(shown)
+
+    def draw_dragging(self, dragging: Dragging, template: Template) -> None:
+        assert self.heat is not None
+        self.heat.visible = False
+        known = np.isfinite(dragging.landmarks[:, 0])
+        edges = template.edges[known[template.edges].all(axis=1)]
+        looks = Looks.of(len(known), dragging.pins, None)
+        self.base.draw(np.nan_to_num(dragging.landmarks), looks, edges, known)
+
+    def paint(self, mask: Array) -> None:
+        assert self.base.image is not None and self.heat is not None
+        self.heat.visible = False
+        self.base.draw(np.empty((0, 2)), Looks.of(0, (), None), np.empty((0, 2), int))
+        labels = mask.astype(np.uint8) if mask.dtype == bool else mask.copy()
+        self.painting = Labels(labels, name="Mask", scale=self.base.image.scale, opacity=0.4)
+        self._add(self.painting, len(self._viewer.layers), ("E", "Escape"))
+        self._viewer.layers.selection.active = self.painting
+        self.painting.selected_label, self.painting.brush_size = int(labels.max()) or 1, 3
+        self.painting.mode = "paint"
+
+    def stop_painting(self) -> None:
+        if self.painting is not None:
+            self._remove(self.painting)
+            self.painting = None
+            self.base.select()
+
+    def close(self) -> None:
+        self._remove(self.painting, self.heat, self.suggestion)
+        self.painting = self.heat = self.suggestion = self._shown = None
+        self.base.close()
+
+    def _show_image(self, shown: Shown) -> None:
+        image = np.zeros((2, 2), np.uint8) if shown.image is None else shown.image
+        if self.base.image is not None and self.base.image.rgb != (image.ndim == 3):
+            self.close()
+        options = {"name": shown.case.name, "rgb": image.ndim == 3, "metadata": {}}
+        self.base.show((image, options | {"scale": shown.pixel}, "image"), ())
+        layers = self._viewer.layers
+        if self.heat not in layers or self.suggestion not in layers:
+            self._remove(self.heat, self.suggestion)
+            flat = {
+                "shading": "none",
+                "blending": "translucent_no_depth",
+                "contrast_limits": (0, 1),
+            }
+            wire = {"visible": True, "width": 1.5, "color": LAYERS["suggestion"]}
+            self.suggestion = Surface(
+                NOTHING, name="Suggestion", colormap=CLEAR, wireframe=wire, **flat
+            )
+            self.heat = Surface(NOTHING, name="Heat map", colormap="inferno", opacity=0.45, **flat)
+            for layer in self.suggestion, self.heat:
+                self._add(layer, layers.index(self.base.image) + 1, tuple(self._keys))
+            self.base.select()
+        assert self.heat is not None and self.suggestion is not None
+        self.heat.scale = self.suggestion.scale = shown.pixel
+
+    def _draw_heat(self, shown: Shown, kind: Heat | None) -> None:
+        assert self.heat is not None
+        found = shown.heat(kind) if kind else None
+        if found:
+            corners, values = found[0].reshape(-1, 2), found[1].ravel()
+            hottest = HOTTEST_GAP * np.ptp(corners, axis=0).max()
+            self.heat.data = _triangles(corners, values)
+            self.heat.contrast_limits = STRAIN_LIMITS if kind == "strain" else (0, hottest)
+        self.heat.visible = self.heat.colorbar.visible = bool(found)
+
+    def _draw_annotation(self, shown: Shown) -> None:
+        points, edges = _joined(shown.lines["annotation"])
+        dots = [
+            (line[0], ColorValue(colour))
+            for name, colour in LAYERS.items()
+            for line in shown.lines.get(name, [])
+            if len(line) == 1 and np.isfinite(line).all()
+        ]
+        looks = Looks.of(len(dots) + len(points), (), None)
+        looks.colours[: len(dots)] = np.reshape([colour for _, colour in dots], (-1, 4))
+        every = np.vstack([*(place for place, _ in dots), points])
+        self.base.draw(every, looks, edges + len(dots), np.arange(len(every)) < len(dots))
+
+    def _look_at(self, shown: Shown) -> None:
+        points = _joined([line for lines in shown.lines.values() for line in lines])[0]
+        if len(points):
+            low, high = points.min(axis=0) * shown.pixel, points.max(axis=0) * shown.pixel
+            camera = self._viewer.scene.camera
+            camera.center = tuple((low + high) / 2)
+            camera.zoom = 0.7 * min(self._viewer.canvas.size) / ((high - low).max() or 1)
+
+    def _add(self, layer: Layer, place: int, keys: tuple[str, ...]) -> None:
+        for key in keys:
+            layer.bind_key(key, lambda _, key=key: self._press(key), overwrite=True)
+        self._viewer.layers.insert(place, layer)
+
+    def _press(self, key: str) -> None:
+        self._keys[key]()
+
+    def _remove(self, *layers: Layer | None) -> None:
+        for layer in layers:
+            if layer is not None and layer in self._viewer.layers:
+                self._viewer.layers.remove(layer)
+
+
+def _joined(lines: list[Floats]) -> tuple[Floats, Indices]:
+    """The known points of all lines, and the pairs of them that follow each other."""
+    known = [line[np.isfinite(line[:, 0])] for line in lines]
+    owners = np.repeat(np.arange(len(known)), [len(line) for line in known])
+    firsts = np.flatnonzero(owners[1:] == owners[:-1])
+    return np.vstack([np.empty((0, 2)), *known]), np.column_stack([firsts, firsts + 1])
+
+
+def _triangles(corners: Floats, values: Floats) -> tuple[Floats, Indices, Floats]:
+    return corners, np.arange(len(corners)).reshape(-1, 3), values

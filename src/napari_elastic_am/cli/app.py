@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..backend.errors import InputError
+from .annotating import propose, segment, template
 from .console import warn
 from .convert import convert
 from .demo import demo
@@ -29,7 +30,10 @@ app = typer.Typer(
 )
 for command in (demo, train, fit, track, measure, evaluate, qc, agreement, convert, stats, check):
     app.command()(command)
+for command in (segment, propose):
+    project.command()(command)
 app.add_typer(project, name="project")
+app.add_typer(template, name="template")
 app.add_typer(shapes, name="shapes")
 
 

@@ -102,15 +102,17 @@ class EditingLayers:
             ndim, old = data.ndim - options["rgb"], self.image
             if old is None or (old.ndim, old.rgb) != (ndim, options["rgb"]):
                 self.close()
+                self._source = source
                 self._open(Image(data, **options))
             assert self.image is not None
-            extent, self._source = self.image.extent.world, source
+            extent, before, self._source = self.image.extent.world, self._source, source
             if old is self.image:
                 self.image.data, self.image.name = data, options["name"]
                 self.image.metadata = options["metadata"]
                 self.image.reset_contrast_limits_range()
                 self.image.reset_contrast_limits()
-            self._place()
+            if before and any(before[1].get(key) != options.get(key) for key in UNPLACED):
+                self._place()
             if old is not self.image or not np.allclose(extent, self.image.extent.world):
                 self._look_at_image()
         if index and self.image is not None and index != self.index:
@@ -130,7 +132,7 @@ class EditingLayers:
             return
         self._is_drawing = True
         try:
-            self._place()
+            self._disarm()
             self._dots.draw(points, looks, shown)
             if labels:
                 self._dots.layer.text.string = {"array": np.array(labels), "default": ""}
@@ -185,15 +187,16 @@ class EditingLayers:
         viewer.layers.events.removed.connect(self._on_removed)
 
     def _place(self) -> None:
-        """Put the layers where the image belongs, and take any tool out of their hands."""
         assert self.image is not None
         options, ndim = self._source[1] if self._source else {}, self.image.ndim
         for layer in self.own:
-            layer.mode = "pan_zoom"
             for key, default in UNPLACED.items():
-                wanted = tuple(options.get(key, (default,) * ndim))[-layer.ndim :]
-                if tuple(getattr(layer, key)) != wanted:
-                    setattr(layer, key, wanted)
+                setattr(layer, key, options.get(key, (default,) * ndim)[-layer.ndim :])
+
+    def _disarm(self) -> None:
+        """Put napari's tools down, and take back what its transform tool has done."""
+        for layer in self.own:
+            layer.mode = "pan_zoom"
             if not np.array_equal(layer.affine.affine_matrix, np.eye(layer.ndim + 1)):
                 layer.affine = np.eye(layer.ndim + 1)
 

@@ -63,6 +63,13 @@ def file_of(image: Image, stack: Stack) -> tuple[Origin, int] | None:
     return None
 
 
+def depth_of(image: Image, stack: Stack) -> float | None:
+    """The millimetres from slice to slice, if the layer has them."""
+    if stack.axes and (unit := image.units[stack.axes[-1]]).is_compatible_with("mm"):
+        return abs(image.scale[stack.axes[-1]] * unit).m_as("mm")
+    return None
+
+
 def is_stack_of(stack: Stack, layer: Layer) -> bool:
     return isinstance(stack.key, tuple) and stack.key[0] == layer.unique_id
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, ClassVar
 
+from napari.layers import Image
 from napari.viewer import Viewer
 from qtpy.QtCore import QEvent, QSize, QTimer
 from qtpy.QtGui import QAction
@@ -20,11 +21,12 @@ from qtpy.QtWidgets import (
 
 from ...backend.errors import InputError
 from ...layers.editing import EditingLayers
-from ...layers.frames import stack_of
+from ...layers.frames import depth_of, stack_of
 from ...layers.pinning import Handles, Mouse, Move, Press
 from ...layers.scene import scene_of
 from ...project import Project
-from ...workflows.editing.starting import project_for_folder, project_for_stacks
+from ...workflows.editing.starting import project_for_folder, project_for_images
+from ...workflows.keeping import Work
 from ...workflows.workspace import Notice
 from ..controls import MenuButton, ask_folder, button, plain_label, row
 from ..demo import PLUGIN
@@ -164,15 +166,16 @@ class EditorDock(QScrollArea):
         layout.addLayout(row(self.resume, self.use_open, self.use_folder))
 
     def _on_parent(self, parent: Any) -> None:
-        space, dims = self.workspace, self.viewer.dims
+        space, layers = self.workspace, self.viewer.layers.events
+        watched = self.viewer.dims.events.point, layers.inserted, layers.removed, layers.renamed
         if self._dock is None and isinstance(parent, QDockWidget):
             self._dock = parent
             parent.visibilityChanged.connect(self._on_visibility)
             space.events.all.connect(self.soon, max_args=0)
             space.events.editor.connect(self._on_editor, max_args=0)
-            dims.events.point.connect(self.soon)
-            self.viewer.layers.events.connect(self.soon)
-            self.viewer.layers.events.removing.connect(self._before_removal)
+            for emitter in watched:
+                emitter.connect(self.soon)
+            layers.removing.connect(self._before_removal)
             self._claim()
         elif self._dock is not None and parent is None:
             self._dock.visibilityChanged.disconnect(self._on_visibility)
@@ -181,9 +184,9 @@ class EditorDock(QScrollArea):
             self.runner.cancel()
             space.events.all.disconnect(self.soon)
             space.events.editor.disconnect(self._on_editor)
-            dims.events.point.disconnect(self.soon)
-            self.viewer.layers.events.disconnect(self.soon)
-            self.viewer.layers.events.removing.disconnect(self._before_removal)
+            for emitter in watched:
+                emitter.disconnect(self.soon)
+            layers.removing.disconnect(self._before_removal)
             self._timer.stop()
 
     def _before_removal(self, _: Any) -> None:
@@ -254,11 +257,11 @@ class EditorDock(QScrollArea):
         self.workspace.project_changed()
 
     def _use_open(self) -> None:
-        stacks = [stack_of(self.viewer, image) for image in self.scene.images]
-        if not stacks:
+        works = [_work(self.viewer, image) for image in self.scene.images]
+        if not works:
             raise InputError("Open an image first, or try File > Open Sample > Elastic AM.")
         self.runner.start(
-            "Copying", lambda job: job.then(self._begin, project_for_stacks(stacks, job.progress))
+            "Copying", lambda job: job.then(self._begin, project_for_images(works, job.progress))
         )
 
     def _use_folder(self) -> None:
@@ -274,6 +277,11 @@ class EditorDock(QScrollArea):
         text = " ".join([f"Your work is saved in {project.path}.", *(problems or [])[:3]])
         self.workspace.notice = Notice(text, is_error=bool(problems))
         self._claim()
+
+
+def _work(viewer: Viewer, image: Image) -> Work:
+    stack = stack_of(viewer, image)
+    return Work(stack, {}, {}, depth=depth_of(image, stack))
 
 
 def _canvas(viewer: Any) -> Any:

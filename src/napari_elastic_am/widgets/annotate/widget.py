@@ -21,6 +21,7 @@ from ...workflows.editing.draft import Draft
 from ...workflows.editing.editor import Editor, Follow
 from ...workflows.editing.places import Place, read_image
 from ...workflows.editing.segmenters import segment_project, segmenter_names
+from ...workflows.stack import Index
 from ...workflows.workspace import Notice
 from ..controls import MenuButton, choice, plain_label, row, show_row
 from ..jobs import Job
@@ -60,6 +61,7 @@ class AnnotateWidget(EditorDock):
         self._preview: Draft | None = None
         self._chosen: int | None = None
         self._shown: Place | None = None
+        self._slid: Index = ()
         self._suggested: object = None
         self._listed: Editor | None = None
         self._add_navigation()
@@ -85,18 +87,19 @@ class AnnotateWidget(EditorDock):
     def is_idle(self) -> bool:
         return super().is_idle and self.session.is_idle and not self._guides.is_busy
 
-    def _keys(self) -> dict[str, Action]:
-        def transform(**motion: Any) -> Action:
-            return lambda: self.editor.transform(**motion)
+    def _doing(self, edit: Callable[..., object], **options: float) -> Action:
+        return lambda: edit(self.editor, **options)
 
+    def _keys(self) -> dict[str, Action]:
+        transform = partial(self._doing, Editor.transform)
         return {
             "N": partial(self._step, 1),
             "B": partial(self._step, -1),
             "Enter": self._accept,
             "F": lambda: self.session.fit(),
             "U": self._go_to_least_sure,
-            "R": lambda: self.editor.release(),
-            "E": lambda: self.editor.space_evenly(),
+            "R": self._doing(Editor.release),
+            "E": self._doing(Editor.space_evenly),
             **dict.fromkeys(["M", "Delete", "Backspace"], self._toggle_hovered),
             "Control-Z": partial(self._retrace, False),
             "Control-Shift-Z": partial(self._retrace, True),
@@ -160,14 +163,14 @@ class AnnotateWidget(EditorDock):
         )
         self.more = MenuButton("More", "Tidy the points, or choose the next image.")
         entries: list[tuple[str, str, Action]] = [
-            ("Release all pins", "Let them move with the rest (R).", lambda: self.editor.release()),
-            ("Space evenly", "The secondaries, along a spline (E).", lambda: self.editor.space_evenly()),
-            ("Pull points in", "Those outside the image, to its edge.", lambda: self.editor.pull_in()),
-            ("Separate stacked points", "Those that hide each other.", lambda: self.editor.separate()),
+            ("Release all pins", "Let them move with the rest (R).", self._doing(Editor.release)),
+            ("Space evenly", "The secondaries (E).", self._doing(Editor.space_evenly)),
+            ("Pull points in", "Those outside the image.", self._doing(Editor.pull_in)),
+            ("Separate stacked points", "Those that hide others.", self._doing(Editor.separate)),
             ("Reject", "Leave this image out of training and statistics.", self._reject),
             ("Least sure image", "Go where the model needs most help (U).", self._go_to_least_sure),
             ("Propose all", "Fit every image that nobody has worked on.", self._propose_all),
-        ]  # fmt: skip
+        ]
         self.entries = {entry[0]: self.entry(self.more, *entry) for entry in entries}
         self.tally = plain_label()
         self._rows.addLayout(placing := row(self.placing, self.point, self.missing))
@@ -203,9 +206,9 @@ class AnnotateWidget(EditorDock):
         if self.mouse.is_dragging:
             return
         self._preview = None
-        if session.page and session.place == self._shown and self.layers.image is not None:
-            if session.place and session.place.slice != self.layers.index:
-                session.go(session.place._replace(slice=self.layers.index))
+        if self._shown and self.layers.image is not None and self.layers.index != self._slid:
+            self._slid = self.layers.index
+            session.go(self._shown._replace(slice=self._slid))
         session.follow()
         editor, page = session.editor, session.page
         self._list(editor)
@@ -214,7 +217,7 @@ class AnnotateWidget(EditorDock):
             if self._shown != session.place:
                 self._chosen = None
             self.layers.show(page.image, editor.sheet.place.slice)
-            self._shown = session.place
+            self._shown, self._slid = session.place, editor.sheet.place.slice
             self._suggest_placing(editor)
         elif not session.is_reading:
             self.layers.close()
@@ -300,7 +303,7 @@ class AnnotateWidget(EditorDock):
         return next((index for index in waiting if visible[index]), None)
 
     def _suggest_placing(self, editor: Editor) -> None:
-        """Points are clicked where no model has fitted them. The user's own choice lasts a while."""
+        """Points are clicked where no model has fitted them. The user may choose otherwise."""
         draft = editor.draft
         is_fitted = editor.follow == "model" and (editor.lesson or editor.accepted)
         is_wanted = not (is_fitted or editor.is_guide(editor.sheet.place)) and bool(draft.free)
@@ -323,9 +326,9 @@ class AnnotateWidget(EditorDock):
         self._look()
 
     def _look(self, _: Any = None) -> None:
-        if self.layers.image is not None and self.guide.template and (draft := self.draft):
-            if self.guide.template is self.editor.template:
-                self.guide.look(draft.points, self.layers.view())
+        draft = self.draft
+        if draft and self.layers.image is not None and self.guide.template is self.editor.template:
+            self.guide.look(draft.points, self.layers.view())
 
     def _list(self, editor: Editor | None) -> None:
         space = self.workspace
@@ -340,7 +343,7 @@ class AnnotateWidget(EditorDock):
         self.work.setVisible(editor is not None)
         if editor is None:
             return
-        template, project = editor.template, editor.project
+        template = editor.template
         _fill(self.jump, [*map(str, editor.places)])
         _fill(
             self.point, [point.name or f"point {n}" for n, point in enumerate(template.points, 1)]

@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QWidget
 
 from ...backend.errors import InputError
 from ...layers.annotations import reader
-from ...layers.frames import file_of
+from ...layers.frames import depth_of, file_of
 from ...layers.scene import Scene
 from ...project import Project
 from ...workflows.cohort.subjects import Cut
@@ -57,8 +57,6 @@ def _layer(scene: Scene) -> Callable[[], Work]:
         raise InputError("Choose an image to save.")
     results = dict(space.segmentation.results) if space.segmentation else {}
     read = None if layer is None else reader(scene.viewer, layer, image, stack, space.points_are)
-    found, depth = file_of(image, stack), None
+    found, depth = file_of(image, stack), depth_of(image, stack)
     source, plane = (found[0].source, found[0].plane) if found else (None, None)
-    if stack.axes and (unit := image.units[stack.axes[-1]]).is_compatible_with("mm"):
-        depth = abs(image.scale[stack.axes[-1]] * unit).m_as("mm")
     return lambda: Work(stack, read(lambda *_: None) if read else {}, results, source, plane, depth)

@@ -95,7 +95,7 @@ class TemplateWidget(EditorDock):
         entries: list[tuple[MenuButton, str, str, Action]] = [
             (self.new, "Empty", "Add its points one by one.", self._begin_empty),
             (self.new, "From another project…", "Copy one of its templates.", self._import),
-            (self.draw, "Polygon", "A closed outline.", partial(self._begin_drawing, "add_polygon")),
+            (self.draw, "Polygon", "A closed line.", partial(self._begin_drawing, "add_polygon")),
             (self.draw, "Path", "An open line.", partial(self._begin_drawing, "add_polyline")),
         ]  # fmt: skip
         self.entries = {entry[1]: self.entry(*entry) for entry in entries}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from ...io.images import find_images
 from ...project import Project, is_project
 from ...project.shelf import file_key
 from ..keeping import Work, keep_as_project
-from ..stack import Stack
 
 
 def project_for_folder(folder: Path, progress: Progress) -> tuple[Project, list[str]]:
@@ -27,9 +27,9 @@ def project_for_folder(folder: Path, progress: Progress) -> tuple[Project, list[
     return project, project.add_images(folder, progress=progress).notes
 
 
-def project_for_stacks(stacks: Sequence[Stack], progress: Progress) -> Project:
+def project_for_images(works: Sequence[Work], progress: Progress) -> Project:
     """The project of these pixels: the same one whenever they are opened again."""
-    content = hashlib.sha256()
+    content, stacks = hashlib.sha256(), [work.stack for work in works]
     for done, stack in enumerate(stacks):
         progress(done, len(stacks))
         for index in stack.indices:
@@ -37,7 +37,7 @@ def project_for_stacks(stacks: Sequence[Stack], progress: Progress) -> Project:
     path = _home(stacks[0].name, content.digest())
     if is_project(path):
         return Project(path)
-    return keep_as_project(path, [partial(Work, stack, {}, {}) for stack in stacks], None, progress)
+    return keep_as_project(path, [partial(replace, work) for work in works], None, progress)
 
 
 def _home(name: str, identity: bytes) -> Path:

@@ -52,7 +52,7 @@ def assemble(shapes: Sequence[Shape], path: Path, notes: Sequence[str] = ()) -> 
         originals[shape.name, shape.position] = shape
         remarks.setdefault(remark, []).append(describe(shape.name, shape.position))
     for remark, rows in _shapeless(points).items():
-        for shape in (shapes[row] for row in np.flatnonzero(rows)):
+        for shape in (shapes[row] for row in np.flatnonzero(rows).tolist()):
             if (shape.name, shape.position) not in originals:
                 remarks.setdefault(remark, []).append(describe(shape.name, shape.position))
     titles = dict.fromkeys(title for shape in shapes for title in shape.metadata)

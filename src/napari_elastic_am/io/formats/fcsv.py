@@ -48,7 +48,7 @@ def read(file: File) -> list[Shape]:
 def write(path: Path, shapes: Sequence[Shape]) -> None:
     (shape,) = shapes
     points = np.pad(shape.points, [(0, 0), (3 - shape.points.shape[1], 0)])
-    is_missing = np.isnan(points).any(axis=1)
+    is_missing = np.isnan(points.sum(axis=1))
     system = Space.RAS if shape.space == Space.RAS else Space.LPS
     lines = ["# Markups fiducial file version = 5.0", f"# CoordinateSystem = {system}"]
     lines.append(f"# columns = {COLUMNS}")

@@ -198,8 +198,8 @@ class LandmarkSet:
         points = self.points.copy()
         if self.space == Space.Y_UP:
             points[..., -2] *= -1
-        is_scaled = ~np.isnan(self.spacing).any(axis=1)
-        used = np.flatnonzero(~np.isnan(points).all(axis=(1, 2)))
+        is_scaled = np.isfinite(self.spacing.sum(axis=1))
+        used = np.flatnonzero(~np.isnan(points).all(axis=(1, 2))).tolist()
         examples = {self.units[row] if is_scaled[row] else "px": self.names[row] for row in used}
         if examples.keys() <= {"px"}:
             return points, "px"

@@ -9,6 +9,7 @@ from qtpy.QtWidgets import (
     QApplication,
     QComboBox,
     QFileDialog,
+    QInputDialog,
     QLineEdit,
 )
 
@@ -130,8 +131,12 @@ def test_a_dropped_project_opens_and_is_processed_on_the_canvas(user, project):
     assert len(user.column("Specimen")) == 4
 
 
-def test_templates_are_joined_by_an_edited_table(user, project, tmp_path):
+def test_templates_are_joined_by_an_edited_table_and_means_are_added(user, project, tmp_path):
     widget = turn_to_project(user)
+    project.set_metadata({"site": {"a": "north", "b": "north", "c": "north"}})
+    project.annotate(
+        project.add_array("c", np.eye(60), spacing=(1, 1)), landmarks=POINTS * (1, 1.1)
+    )
     widget.workspace.open_project(project)
     user.press(widget.entries["Join templates…"])
     dialog = widget.findChild(JoinDialog)
@@ -141,8 +146,13 @@ def test_templates_are_joined_by_an_edited_table(user, project, tmp_path):
     (tmp_path / "joined").mkdir()
     answer(tmp_path / "joined")
     user.press(dialog.join)
-    assert user.column("leaf 2 specimen") == ["b", "b"]
+    assert user.column("leaf 2 specimen") == ["b", "b", "c"]
     assert len(user.viewer.layers[-1].data) == 6
+
+    widget.workspace.open_project(project)
+    on_dialog(QInputDialog, lambda dialog: dialog.setTextValue("site"))
+    user.press(widget.entries["Add group means…"])
+    assert user.column("Specimen")[-1].startswith("mean of north")
 
 
 def save_as_project(user, path):

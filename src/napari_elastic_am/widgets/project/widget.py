@@ -48,6 +48,7 @@ class ProjectWidget(QScrollArea):
         self._add_menus()
         self._add_contents()
         self.tools = Tools(self.do, self.reading.layers, self.table, self._act)
+        self.tools.toggled.connect(self._take_canvas)
         self._layout.addWidget(self.tools)
         self._layout.addStretch()
         self.setMinimumWidth(340)
@@ -180,6 +181,10 @@ class ProjectWidget(QScrollArea):
         self.runner.attempt(action)
         self._update()
 
+    def _take_canvas(self) -> None:
+        if self.tools.isExpanded():
+            self.workspace.editor = None
+
     def _choose(self, name: str) -> None:
         self.workspace.template_name = name
         self.do.project.current_template = name
@@ -213,6 +218,8 @@ class ProjectWidget(QScrollArea):
         self.about.setText(specimen_summary(self.reading.layers.record))
         for part in self.search, self.previous, self.next, self.table, self.about, self.tools:
             part.setVisible(bool(contents.specimens))
+        if space.editor and self.tools.isExpanded():
+            self.tools.collapse(animate=False)
         self.table.follow(space.specimen)
         for each, need in self._needs.items():
             each.setEnabled(space.activity is None and bool(need()))

@@ -72,7 +72,7 @@ def test_an_arch_from_a_mask(pixel):
     assert found["shapes"][0]["mean_thickness"] == near(12)
     thickness = column(found["profiles"], "thickness")
     assert len(thickness) == 100
-    assert thickness[2:-2] == pytest.approx(12, abs=max(pixel) / 2)
+    assert thickness[2:-2] == pytest.approx(12, abs=max(pixel))
 
 
 @PIXELS

@@ -91,7 +91,7 @@ class MeasurementsWindow(QDialog):
         self.plots, self.tables, self.options = QTabWidget(), QTabWidget(), MeasuringOptions()
         self.colours = choice("Colour the outlined regions in the viewer by a measurement.")
         self.colours.setMinimumContentsLength(20)
-        self.colours.textActivated.connect(self._colour)
+        self.colours.activated.connect(self._colour)
         self.again = button("Measure again", "Take in corrections and options.", self._again)
         self.csv = button("Save CSV…", "Write each table into a folder.", self._save_tables)
         self.excel = button("Save Excel…", "Write all tables as one workbook.", self._save_workbook)
@@ -158,7 +158,7 @@ class MeasurementsWindow(QDialog):
         self.colours.clear()
         self.colours.addItems([NO_COLOURS, *report.surfaces])
         self.colours.setCurrentText(chosen)
-        self._colour(self.colours.currentText())
+        self._colour()
         self._set_current(True)
         self.show()
         self.raise_()
@@ -182,8 +182,8 @@ class MeasurementsWindow(QDialog):
             names = ["frame" if axis == report.time_axis else "slice" for axis in range(2)]
             self._scene.go_to(tuple(cells.get(name, at) for name, at in zip(names, space.index)))
 
-    def _colour(self, name: str) -> None:
-        viewer = self._scene.viewer
+    def _colour(self) -> None:
+        viewer, name = self._scene.viewer, self.colours.currentText()
         if self._report and name in self._report.surfaces and self._image in viewer.layers:
             show_bands(viewer, self._image, name, self._report.surfaces[name])
         else:

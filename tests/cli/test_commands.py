@@ -199,3 +199,37 @@ def test_starting_loads_only_what_is_needed(module, unwanted):
     script = f"import sys, napari_elastic_am.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not unwanted.intersection(loaded)
+
+
+def test_masks_and_earlier_results_among_the_images_are_not_fitted(study, tmp_path, capsys):
+    images = tmp_path / "in"
+    images.mkdir()
+    for name, copy in ("images/0.png", "a.png"), ("images/1.png", "b_gt.png"):
+        shutil.copy(study / name, images / copy)
+    shutil.copy(study / "masks/0_seg.png", images / "a_seg.png")
+    for out in images / "first", tmp_path / "second":
+        assert run("fit", study / "model.eam", images, "-o", out, "--overlays") == 0
+        assert [row["specimen"] for row in rows(out / "measurements.csv")] == ["a.png", "b_gt.png"]
+    assert "a_seg.png" in capsys.readouterr().err
+
+
+def test_a_slice_without_the_structure_is_ok_and_empty(tmp_path):
+    """Each stack holds a ring round a cavity, which narrows and then ends."""
+    random, (y, x) = np.random.default_rng(0), np.indices((80, 80))
+    for name in "abcd":
+        centre, radii = random.uniform(35, 45, 2), np.array([20, 19, 18, 16, 14, 11, 0, 0])
+        radii = radii[:, None, None] * random.uniform(0.9, 1.1)
+        distance = np.hypot(y - centre[0], 1.2 * (x - centre[1]))
+        truth = (distance < radii).astype(np.uint8) + (distance < 0.6 * radii)
+        image = np.choose(truth, [100, 40, 200]) + random.normal(0, 5, truth.shape)
+        tifffile.imwrite(tmp_path / f"{name}.tif", image.astype(np.uint8))
+        if name != "d":
+            tifffile.imwrite(tmp_path / f"{name}_seg.tif", truth)
+    model, out = tmp_path / "ring.eam", tmp_path / "out"
+    assert run("train", tmp_path, "--masks", tmp_path, "-o", model) == 0
+    assert run("fit", model, tmp_path / "d.tif", "-o", out) == 0
+    table = [(row["status"], row["remark"]) for row in rows(out / "measurements.csv")]
+    assert table == [("ok", "")] * 6 + [("ok", "absent")] * 2
+    found = tifffile.imread(out / "masks/d.tif")
+    assert not found[6:].any()
+    assert min(dice(found == label, truth == label) for label in (1, 2)) > 0.85

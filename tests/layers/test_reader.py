@@ -37,7 +37,7 @@ def test_a_layer_shows_what_the_commands_see(tmp_path, monkeypatch, is_large):
     origin = viewing.origin_of(layer.metadata)
     for across, name in enumerate(["axial", "coronal", "sagittal"]):
         plane, turn = origin.view(across)
-        assert (plane, origin.axis_for(name)) == (name, across)
+        assert (plane, origin.is_cut_in(name, across)) == (name, True)
         expected = replace(origin, plane=name).open().volume(1)
         np.testing.assert_array_equal(turn.apply(layer.data, first_axis=1)[1], expected)
 

@@ -36,7 +36,7 @@ class Opened(NamedTuple):
     def read(cls, cut: Cut) -> Opened:
         """For any thread."""
         subject, stack = cut.subject, cut.stack()
-        image = image_layer(subject.name, subject.source, cut.scan, cut.plane)
+        image = image_layer(subject.name.rpartition("/")[2], subject.source, cut.scan, cut.plane)
         try:
             return cls(stack, image, cut.outlines(), cut.keeper())
         except InputError as error:

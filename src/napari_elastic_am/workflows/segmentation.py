@@ -118,7 +118,9 @@ class Segmentation:
         lacking = (result.fit.absent for result in self.results.values() if result.fit)
         labels = sorted({label for found in (*areas.values(), *lacking) for label in found or ()})
         pixel, axes = prod(self.stack.spacing or (1, 1)), self.stack.axes
-        columns = ["slice"] if len(axes) == 1 else [f"axis_{axis}" for axis in axes]
+        columns = [f"axis_{axis}" for axis in axes]
+        if 0 < len(axes) <= 2:
+            columns = ["frame", "slice"][-len(axes) :]
         columns += ["status", "quality"]
         columns += [f"area_{label}" for label in labels]
         rows: dict[Index, list[object]] = {}

@@ -71,14 +71,11 @@ def image_layer(name: str, source: Source, scan: Scan, plane: str | None = None)
     first = scan.read()
     shape = (*scan.stack_shape, *first.shape)
     options = _placement(name, source, scan, plane) | {"rgb": first.ndim == 3}
+    if first.ndim == 2:
+        options["contrast_limits"] = _contrast_limits(scan)
     if first.nbytes * len(scan) <= EAGER_BYTES or not scan.stack_shape:
         frames = [scan.volume(frame) for frame in range(len(scan.stacks))]
         return np.reshape(frames, shape), options, "image"
-    if first.ndim == 2:
-        samples = np.array([scan.read(index) for index in {0, scan.shape[0] // 2}])
-        values = samples[np.isfinite(samples)]
-        if values.size and values.min() < values.max():
-            options["contrast_limits"] = float(values.min()), float(values.max())
     return _lazy(scan, first), options, "image"
 
 
@@ -128,6 +125,14 @@ def save_labels(path: Path, labels: Array, place: Place, others: Iterable[Place]
     flat = np.reshape(labels, (-1, *labels.shape[-2:]))
     slices = Slices(lambda index: np.asarray(flat[index]), range(len(flat)))
     scans[0].write_mask(path, slices, np.min_scalar_type(int(labels.max())))
+
+
+def _contrast_limits(scan: Scan) -> tuple[float, float] | None:
+    """A few bright pixels, of fat or flowing blood, would leave the rest dark."""
+    samples = np.array([scan.read(index) for index in {0, scan.shape[0] // 2}], np.float32)
+    values = samples[np.isfinite(samples)]
+    low, high = map(float, np.quantile(values, [0, 0.998])) if values.size else (0, 0)
+    return (low, high) if low < high else None
 
 
 def _labels_layer(name: str, source: Source, image_source: Source) -> LayerData:

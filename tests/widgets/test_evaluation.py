@@ -3,6 +3,7 @@ from qtpy.QtCore import QMetaObject, QTimer
 from qtpy.QtWidgets import QApplication, QLineEdit, QMessageBox
 
 from napari_elastic_am.widgets.evaluation import EvaluationWindow
+from napari_elastic_am.widgets.options import Options
 
 
 def save(user, window, folder, reply=None):
@@ -25,11 +26,13 @@ def save(user, window, folder, reply=None):
 
 
 def test_evaluate_shows_and_saves_what_it_found(heads, tmp_path):
+    heads.widget.findChild(Options).method.setCurrentText("paper-eam")
     heads.press(heads.widget.evaluate)
     assert not heads.notice
     window = heads.widget.findChild(EvaluationWindow)
     assert window.isVisible()
     assert "On 5 held-out images" in window.summary.text()
+    assert "The method was paper-eam." in window.summary.text()
     assert "more annotations" in window.summary.text().lower()
     assert window.evaluation.values("dice").mean() > 0.85
     assert window.tabs.count() == 3

@@ -52,7 +52,7 @@ def confusion_figure(counts: Indices, names: Sequence[str]) -> Figure:
     side = float(np.clip(2.5 + 0.18 * len(names), 4, 14))
     figure, ((axes,),) = panels(1, 1, (side + 1, side))
     shares, labels = 100 * counts / counts.sum(axis=1, keepdims=True), [*map(literal, names)]
-    shown = axes.imshow(shares, "Blues", vmin=0, vmax=100, interpolation="none")
+    shown = axes.imshow(shares, "Blues", vmin=0, vmax=100, interpolation="none", aspect="auto")
     size = "medium" if len(names) <= 10 else "xx-small"
     for row, column in np.argwhere(counts):
         ink = "white" if shares[row, column] > 55 else "black"

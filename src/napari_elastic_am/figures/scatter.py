@@ -206,6 +206,10 @@ def _draw_vectors(axes: Any, plot: Plot) -> None:
     if plot.style.area and plot.arrow is not None:
         start = plot.points.mean(axis=0)
         tail, head = placed(np.array([start, start + plot.arrow])).T
-        units = {"angles": "xy", "scale_units": "xy", "scale": 1} if len(tail) == 2 else {}
+        units = (
+            {"angles": "xy", "scale_units": "xy", "scale": 1, "width": 0.004}
+            if len(tail) == 2
+            else {}
+        )
         axes.quiver(*tail, *(head - tail), color="black", zorder=6, **units)
-        axes.text(*head, " area", size="small", zorder=6)
+        axes.text(*head, " area", va="bottom", size="small", zorder=6)

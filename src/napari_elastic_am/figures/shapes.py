@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..backend.geometry.splines import thin_plate_weights
 from ..backend.geometry.template import Template
 from ..backend.types import Array, Floats, Indices
 from .paper import GREY, PALETTE, blank, colour_of, frame_of, legend, literal, panels
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 VIEWS = {2: {"": [0, 1]}, 3: {"x, y": [1, 2], "x, z": [0, 2], "y, z": [0, 1]}}
 MOST_NUMBERS = 100
+FAINT = "#c8c8c8"
 
 
 def draw_shape(
@@ -85,6 +87,9 @@ def effects_figure(
         for name, view in VIEWS[shapes.shape[-1]].items()
     ]
     height, width = np.max([np.ptp(row, axis=(0, 1)) for _, row in rows], axis=0)
+    has_grid = not template.chains and shapes.shape[-1] == 2 and spacing >= 1
+    if not template.chains:  # Loose points need room to be seen as one shape.
+        height, width = np.array([height, width]) + 0.2 * max(height, width)
     across, down = np.arange(len(steps)) * width * spacing, np.arange(len(rows)) * height * 1.15
     inches = min(7 / (across[-1] + width), 2 / height)
     figure = blank(1.5 + inches * (across[-1] + width), 0.8 + inches * (down[-1] + 1.2 * height))
@@ -94,10 +99,15 @@ def effects_figure(
         row = row - (row.min(axis=(0, 1)) + row.max(axis=(0, 1))) / 2
         for at, (left, shape) in enumerate(zip(across, row)):
             colour = "black" if at == middle else PALETTE[0 if at < middle else 5]
+            start, shape = row[middle] + (top, left), shape + np.array([top, left])
             if at != middle:
-                draw_shape(axes, row[middle] + np.array([top, left]), template, "#c8c8c8", lw=0.8)
-            drawn = draw_shape(axes, shape + np.array([top, left]), template, colour, filled)
-            handles[steps[at]] = drawn[0]
+                draw_shape(axes, start, template, FAINT, lw=0.8)
+            if has_grid:
+                _draw_grid(axes, start, shape)
+            if not template.chains:
+                axes.plot(*np.array([start, shape]).transpose(2, 0, 1)[::-1], color=colour, lw=1)
+            drawn = draw_shape(axes, shape, template, colour, filled)
+            handles[steps[at]] = drawn[0 if template.chains else 1]
     axes.set_yticks(down, [title for title, _ in rows])
     axes.set_xticks(across if spacing >= 0.5 else [], steps if spacing >= 0.5 else [])
     if spacing < 0.5:
@@ -106,6 +116,16 @@ def effects_figure(
     axes.tick_params(length=0)
     axes.invert_yaxis()
     return figure
+
+
+def _draw_grid(axes: Any, start: Floats, shape: Floats) -> None:
+    """A square grid over `start`, bent onto `shape` by a thin-plate spline."""
+    cell, centre = np.ptp(start, axis=0).max() / 12, start.min(axis=0) + np.ptp(start, axis=0) / 2
+    reach = np.ceil(np.ptp(start, axis=0) / cell / 2 + 0.2).astype(int)
+    nodes = np.mgrid[-4 * reach[0] : 4 * reach[0] + 1, -4 * reach[1] : 4 * reach[1] + 1] / 4
+    weights = thin_plate_weights((start - centre) / cell, nodes.reshape(2, -1).T, 1e-9)
+    y, x = (weights @ shape).T.reshape(nodes.shape)
+    axes.plot(x[::4].T, y[::4].T, x[:, ::4], y[:, ::4], color=FAINT, lw=0.5, zorder=0)
 
 
 def overlay_figure(
@@ -147,7 +167,8 @@ def strain_figure(vertices: Floats, simplices: Indices, maps: Sequence[StrainMap
                 if is_solid:
                     centres = x[simplices].mean(axis=1), y[simplices].mean(axis=1)
                     rims = np.where(each.is_found, "black", "#dddddd")
-                    axes.plot(x, y, "+", color=GREY)
+                    ring = simplices[:, [0, 1, 2, 3, 0, 2, 1, 3]].T
+                    axes.plot(x[ring], y[ring], color=FAINT, lw=0.5, zorder=0)
                     shown = axes.scatter(*centres, c=values, edgecolors=rims, **scale)
                     continue
                 shown = axes.tripcolor(

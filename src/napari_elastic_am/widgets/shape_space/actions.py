@@ -48,7 +48,7 @@ class Actions:
     ) -> None:
         self._options = options
         self.workspace, self.runner, self.parent = scene.workspace, runner, parent
-        self.stage, self._canvas, self._chosen = Stage(scene.viewer), canvas, ""
+        self.stage, self._canvas, self._chosen = Stage(scene), canvas, ""
         self.point = qthrottled(self._point, timeout=FRAME_MS, parent=parent)
         self.walker, self._steps = QTimer(parent), list[Floats]()
         self.walker.setInterval(FRAME_MS)
@@ -171,7 +171,7 @@ class Actions:
         if looks:
             texture = scores @ looks.slopes[: len(scores)] if texture is None else texture
             picture = looks.picture(texture, shape, SIZE)
-        self.stage.show_pointer(shape, space.template, picture)
+        self.stage.show_pointer(shape, staged(space, space.mean, SIZE), space.template, picture)
 
     def analyse(self, analysis: analyses.Analysis) -> None:
         state = self.state
@@ -191,7 +191,10 @@ class Actions:
             write = partial(result.save, path, overwrite=True)
             self.runner.attempt(lambda: self.write(path, lambda progress: write(progress=progress)))
 
-        self.work("Analysing", job, lambda found: ResultWindow(*found, save, self.parent).show())
+        def show(found: tuple[Result, dict[str, bytes]]) -> None:
+            ResultWindow(*found, save, self.parent).show()
+
+        self.work("Analysing", job, show)
 
     def save_plot(self) -> None:
         if path := self._ask_name("Save the plot", "Figures", "svg", "pdf", "png"):

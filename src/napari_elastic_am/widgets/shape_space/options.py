@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, cast
 
-from magicgui.widgets import Container, create_widget
+from magicgui.widgets import Container, PushButton, create_widget
 from qtpy.QtWidgets import QLayout
 from superqt import QCollapsible
 
@@ -62,16 +62,14 @@ class Options(QCollapsible):
     def __init__(self, do: Actions, act: Callable[[Callable[[], object]], None]) -> None:
         super().__init__("Options")
         self.toggleButton().setToolTip("Densities, subjects, alignment and permutations.")
-        self.controls = {
+        self.controls: dict[str, Any] = {
             name: create_widget(name=name, **spec) for name, spec in (STYLE | ALIGNMENT).items()
         }
         for name in STYLE:
             self.controls[name].changed.connect(
                 lambda value, name=name: act(partial(do.restyle, **{name: value}))
             )
-        self.apply = create_widget(
-            False, label="Align again", widget_type="PushButton", options={"tooltip": "Use these."}
-        )
+        self.apply = PushButton(text="Align again", tooltip="Read the specimens with these.")
         self.apply.changed.connect(lambda: act(do.realign))
         self._form = Container(widgets=[*self.controls.values(), self.apply])
         self._form.margins = 0, 0, 0, 0

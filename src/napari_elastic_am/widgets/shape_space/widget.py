@@ -19,7 +19,7 @@ from .canvas import Canvas
 from .groups import GroupList
 from .options import Options
 
-NONE, BY_COLUMN = "none", "Group by a column…"
+NONE, BY_COLUMN = "–", "Group by a column…"
 SHOWN = {
     "particles": ("Particles", "A mark for each specimen."),
     "means": ("Group means", "A large mark at each group's mean."),
@@ -100,7 +100,9 @@ class ShapeSpaceWidget(QScrollArea):
         self.path = MenuButton("Path", "Ctrl-click on the plot or on a specimen to draw a path.")
         self._add(self.path, "Walk", "Show the shapes along the path.", do.walk)
         self._add(self.path, "List", "Show the path's scores.", do.list_path)
-        self._add(self.path, "Clear", "Remove the path.", lambda: do.change(path=do.state.path[:0]))
+        self._add(
+            self.path, "Clear path", "Remove the path.", lambda: do.change(path=do.state.path[:0])
+        )
         self._add(self.path, "Import…", "From an Excel sheet ShapeVectors.", do.import_path)
         self._add(self.path, "Export…", "As an Excel sheet ShapeVectors.", do.export_path)
         self.progress = QProgressBar()

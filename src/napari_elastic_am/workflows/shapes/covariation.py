@@ -138,8 +138,8 @@ def asymmetry(space: Space, *, progress: Progress | None = None) -> Result:
 def _block(space: Space, block: Block) -> tuple[str, Floats]:
     found = space.specimens
     if isinstance(block, Space):
-        if lacking := sorted(set(space.names) ^ set(block.names)):
-            raise InputError(f"{lacking[0]} is in only one of the two blocks.")
+        if lacking := sorted(set(space.names) - set(block.names)):
+            raise InputError(f"{lacking[0]} is not among the specimens of the other block.")
         rows = [block.row(name) for name in space.names]
         return block.specimens.origin, block.coordinates[rows]
     if isinstance(block, str) and block not in found.point_sets and re.search(r"[^-\d, ]", block):

@@ -118,7 +118,7 @@ class Exploration:
     def with_group(self, rows: Indices, name: str = "group") -> Exploration:
         if not len(rows):
             raise InputError("The group would be empty: no specimen lies within the lasso.")
-        members = [self.space.names[row] for row in rows]
+        members = tuple(self.space.names[row] for row in rows)
         return self.adding([Group(name=name, specimens=members)])
 
     def adding(self, groups: Sequence[Group]) -> Exploration:

@@ -128,7 +128,8 @@ def read_groups(path: Path, specimens: Specimens) -> list[Group]:
             members.setdefault(group, []).append(index.for_specimen(name) or name)
             colours[group] = colour or colours.get(group, "")
     return [
-        Group(name=g, specimens=names, colour=colours[g] or None) for g, names in members.items()
+        Group(name=g, specimens=tuple(names), colour=colours[g] or None)
+        for g, names in members.items()
     ]
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
@@ -59,7 +60,7 @@ class Contrast:
         except InputError as error:
             raise InputError(f"{self.names[1]} against {self.names[0]}: {error}") from None
 
-    def head(self, found: Difference) -> dict[str, object]:
+    def head(self, found: Difference) -> dict[str, Any]:
         first, second = self.names
         return {"base": first, "group": second, "subjects": found.units, "paired": found.is_paired}
 
@@ -166,10 +167,10 @@ def pairwise(
         found = pair.test(values[:, None])
         figures = {"distance": found.size, "d": found.cohen_d, "F": found.test.F[0], "p": found.p}
         table.append(pair.head(found) | {key: float(each[0]) for key, each in figures.items()})
-        second = means(pair.second.astype(float), pair.subjects)
-        if pair.covariates or (np.round(second, 9) % 1).any():
+        share = means(pair.second.astype(float), pair.subjects)
+        if pair.covariates or (np.round(share, 9) % 1).any():
             continue
-        values, second = means(values, pair.subjects), second > 0.5
+        values, second = means(values, pair.subjects), share > 0.5
         test = goodall(values, second, steps.freedom(*space.mean.shape))
         table[-1] |= dict(zip(("goodall_F", "goodall_df1", "goodall_df2"), (test.F, *test.df)))
         table[-1]["goodall_p"] = test.p
@@ -255,7 +256,7 @@ def compare(
     result.findings += [
         "{measurement}, {group} less {base}: {difference:.4g} ({low:.4g} to {high:.4g}), "
         "d = {d:.2f}, p = {p:.3g}, corrected {p_holm:.3g}.".format_map(row)
-        for row in sorted(table, key=lambda row: row["p"])[:MOST_FIGURES]  # type: ignore[arg-type, return-value]
+        for row in sorted(table, key=lambda row: row["p"])[:MOST_FIGURES]
     ]
     clouds = [
         replace(c, rows=np.flatnonzero(groups.labels == at))
@@ -317,7 +318,7 @@ def _corrected(result: Result, table: Table) -> Table:
     return table
 
 
-def _count_found(table: Collection[dict[str, float]], what: str) -> str:
+def _count_found(table: Table, what: str) -> str:
     by_holm, by_rate = (sum(row[key] <= ALPHA for row in table) for key in ("p_holm", "p_fdr"))
     return (
         f"{what} differ in {by_holm} of {len(table)} pairs after Holm's correction, and in "

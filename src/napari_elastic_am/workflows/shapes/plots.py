@@ -104,7 +104,7 @@ def chart(
     columns, titles = [], []
     for name, kind in zip(names, kinds):
         if kind in ("App", "LD") and kind != name:
-            scores = variates if kind == "LD" else appearance and appearance.scores
+            scores = variates if kind == "LD" else appearance.scores if appearance else None
             if scores is None or (at := int(name[len(kind) :]) - 1) >= scores.shape[1]:
                 count = 0 if scores is None else scores.shape[1]
                 raise InputError(f"There is no {name}: that kind of axis has {count} here.")

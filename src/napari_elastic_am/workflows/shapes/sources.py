@@ -47,7 +47,7 @@ class _Batch(BaseModel):
 
     plane: str | None = None
     adjust: Midplane = Midplane()
-    template: Template | None = Field(None, validation_alias=TEMPLATE_KEYS)
+    template: Template | None = Field(default=None, validation_alias=TEMPLATE_KEYS)
 
 
 def read_specimens(
@@ -64,7 +64,7 @@ def read_specimens(
     if isinstance(source, Project):
         return _of_project(source, None if template is None else str(template), progress)
     if isinstance(source, str | PathLike):
-        found = _of_path(Path(source), images and Path(images))
+        found = _of_path(Path(source), Path(images) if images else None)
     else:
         landmarks = source if isinstance(source, LandmarkSet) else _of_arrays(source, names)
         found = _of_set(landmarks, "the landmarks")
@@ -118,9 +118,11 @@ def _of_set(
 
 def _screened(found: Specimens, title: str) -> Specimens:
     """Without what failed or was rejected, and with the unchecked ones marked."""
+    lowered = Column.of(title, map(str.lower, found.columns[title].cells))
+    found = replace(found, columns=found.columns | {title: lowered})
     for status, reason in UNUSABLE.items():
         found = found.without(found.columns[title].cells == status, reason)
-    found = found.without(np.isnan(found.shapes).all(axis=(1, 2)), UNUSABLE["absent"])
+    found = found.without(np.asarray(np.isnan(found.shapes).all(axis=(1, 2))), UNUSABLE["absent"])
     if MEAN_OF in found.columns:
         found = found.without(found.columns[MEAN_OF].cells != "", "as group means")
     statuses = found.columns[title].cells
@@ -182,7 +184,7 @@ def _of_path(path: Path, images: Path | None) -> Specimens:
         index = _index(view, (round(np.nanmean(points[:, 0])), landmarks.positions[row][1]))
         return Photo(view.read(index), points[:, 1:], view.spacing and np.array(view.spacing))
 
-    found = _of_set(landmarks, path.resolve().name, finder and photo)
+    found = _of_set(landmarks, path.resolve().name, photo if finder else None)
     if landmarks.unmatched:
         kept = set(landmarks.unmatched) <= set(landmarks.names)
         case = "Without an image" if kept else "Left out, without an image"
@@ -199,7 +201,7 @@ def _of_path(path: Path, images: Path | None) -> Specimens:
     found = _screened(found, "status")
     if batch.template and batch.template.count == found.template.count:
         found = replace(found, template=batch.template)
-    found = replace(found, shapes=_facing_alike(found.shapes))
+    found = replace(found, shapes=_facing_alike(found.shapes))  # `photo` looks at this one.
     return found
 
 

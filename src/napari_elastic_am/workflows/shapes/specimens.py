@@ -152,7 +152,12 @@ class Specimens:
 
     def with_subjects(self, subject: str | None) -> Specimens:
         """Subjects from a column, or else from names. With `none`, every row is its own."""
-        titled = (t for t in self.columns if TITLES.get(plain_title(t)) == "subject")
+        titled = (
+            title
+            for title, column in self.columns.items()
+            if TITLES.get(plain_title(title)) == "subject"
+            if plain_title(title) != "patient" or len(set(column.cells)) > 2  # or it is yes and no
+        )
         if subject == "none":
             subjects, source = self.names, ""
         elif title := subject or next(titled, None):
@@ -215,8 +220,8 @@ class Specimens:
 
     def completed(self, missing: Missing) -> Specimens:
         """Specimens that each have every landmark, and a size."""
-        gaps = ~np.isfinite(self.shapes).all(axis=2)
-        lacking, found = gaps.any(axis=1), self
+        gaps = np.asarray(~np.isfinite(self.shapes).all(axis=2))
+        lacking, found = np.asarray(gaps.any(axis=1)), self
         if lacking.any() and missing == "omit":
             return self.without(lacking, "with missing landmarks").completed(missing)
         if lacking.any() and missing == "refuse":

@@ -72,7 +72,7 @@ def movie(
             yield appearance.picture(scores @ appearance.slopes, landmarks, PICTURE), landmarks
 
     def counted() -> Iterator[Array]:
-        drawn = walk_frames(shapes, space.template, appearance and pictures(appearance))
+        drawn = walk_frames(shapes, space.template, pictures(appearance) if appearance else None)
         for done, frame in enumerate(drawn):
             if progress:
                 progress(done, frames)

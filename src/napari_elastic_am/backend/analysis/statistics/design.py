@@ -112,7 +112,8 @@ def check_groups(groups: Array, subjects: Indices | None = None) -> None:
         if subjects is not None and np.ptp(subjects[members]) == 0:
             raise InputError(
                 f"The {members.sum()} specimens of the group {name} are all of one subject, so "
-                "they are no replicates. A group needs at least two subjects."
+                "they are no replicates. A group needs at least two subjects. If the specimens "
+                "are independent, set subject to none."
             )
 
 

@@ -27,6 +27,11 @@ def crosses(points: Floats, a: int, b: int, c: int, d: int) -> bool:
     """Whether segment ab crosses cd. Segments that only touch do not."""
     if a == c or a == d or b == c or b == d:  # noqa: SIM109
         return False
+    # Along one straight line the turns are rounding noise, so segments apart are told by extent.
+    for axis in range(2):
+        p, q, r, s = points[a, axis], points[b, axis], points[c, axis], points[d, axis]
+        if max(p, q) < min(r, s) or max(r, s) < min(p, q):
+            return False
     return (
         turn(points, a, b, c) * turn(points, a, b, d) < 0
         and turn(points, c, d, a) * turn(points, c, d, b) < 0

@@ -55,10 +55,15 @@ def cine():
         "not moving": lambda beat, mask: mask,
     }
     slices, rows = list(cine_slices()), []
+    full = sum(mask.sum() for _, mask, _ in slices)
     for name, method in methods.items():
-        scores = [data.protocol.dice(method(beat, mask), truth) for beat, mask, truth in slices]
-        rows.append((name, f"{np.mean(scores):.3f}", f"{min(scores):.3f}"))
-    data.print_table([f"cine, {len(slices)} slices", "mean Dice at end-systole", "worst"], rows)
+        found = [method(beat, mask) for beat, mask, _ in slices]
+        scores = [data.protocol.dice(own, truth) for own, (*_, truth) in zip(found, slices)]
+        ejected = 1 - np.sum(found) / full
+        rows.append((name, f"{np.mean(scores):.3f}", f"{min(scores):.3f}", f"{ejected:.1%}"))
+    rows.append(("the expert", "", "", f"{1 - sum(own.sum() for *_, own in slices) / full:.1%}"))
+    titles = ["mean Dice at end-systole", "worst", "ejection fraction"]
+    data.print_table([f"cine, {len(slices)} slices", *titles], rows)
 
     rows = []
     for name, cyclic in ("one way", False), ("cyclic, which goes both ways", True):

@@ -25,6 +25,7 @@ POINTS = np.array([[12.0, 14], [12, 44], [28, 30]])
 def turn_to_project(user):
     """The same user, in the Project widget."""
     user.dock.hide()
+    user.viewer.window.resize(900, 700)  # Painting without a graphics card is most of the time.
     user.dock, user.widget = user.viewer.window.add_plugin_dock_widget(PLUGIN, "Project")
     widget = user.widget
     user.settle = lambda: user.qtbot.waitUntil(

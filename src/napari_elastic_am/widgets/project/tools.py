@@ -11,7 +11,7 @@ from ...backend.errors import InputError
 from ...backend.types import Floats
 from ...layers.project import Asked, SpecimenLayers
 from ...project import edits
-from ..controls import button, choice, plain_label, row, show_row
+from ..controls import button, choice, confirm, plain_label, row, show_row
 from .actions import Actions
 from .table import SpecimenTable
 
@@ -37,6 +37,7 @@ class Tools(QCollapsible):
     ) -> None:
         super().__init__("Image processing")
         self._do, self._layers, self._table = actions, layers, table
+        self._applied: list[str] = []
         self.setDuration(0)
         self.toggleButton().setToolTip("Resize, crop, turn, mirror, measure and split images.")
         content = QWidget()
@@ -173,9 +174,13 @@ class Tools(QCollapsible):
         project, names = self._do.project, self._chosen()
         if edit := self._tools[self.tool.currentText()].edit:
             self._do.change("Processing", "Changed {}.", partial(project.process, edit(), names))
+            self._applied = names
             return
         split = partial(project.split_all, names, self._layers.regions or None)
         self._do.change("Splitting", "Split into {}.", split)
 
     def _undo(self) -> None:
-        self._do.change("Undoing", "Changed {}.", partial(self._do.project.undo, self._chosen()))
+        names, applied, self._applied = self._chosen(), self._applied, []
+        question = f"Take back the last step of each of {len(names)} images, whatever it was?"
+        if len(names) == 1 or names == applied or confirm(self, "Undo", question):
+            self._do.change("Undoing", "Changed {}.", partial(self._do.project.undo, names))

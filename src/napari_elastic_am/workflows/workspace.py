@@ -52,6 +52,8 @@ class Workspace:
     template_name: str | None = None
     """Which of the project's templates is being worked on."""
     specimen: str | None = None
+    specimen_slice: Index = ()
+    """The slice to edit, if the specimen is a stack that has it."""
     project_changes: int = 0
     """Goes up with `project_changed`, so its event says that the folder should be read again."""
     editor: str | None = None

@@ -61,7 +61,10 @@ class Session:
         self._opener.request(key, partial(Editor, project, name), self._adopt)
         if (editor := self.editor) is None or not self._opener.is_at(key):
             return
-        if self.place not in editor.statuses or self.place.specimen != space.specimen:
+        if (wanted := Place(space.specimen or "", space.specimen_slice)) in editor.statuses:
+            if wanted != self.place:
+                self.go(wanted)
+        else:
             own = [place for place in editor.places if place.specimen == space.specimen]
             guide = Place(editor.template.guide or "", editor.template.guide_index)
             self.go(guide if guide in own else (own or editor.places)[0])
@@ -70,7 +73,7 @@ class Session:
         self._announce(editor)
 
     def go(self, place: Place) -> None:
-        self.place, self._space.specimen = place, place.specimen
+        self.place = self._space.specimen, self._space.specimen_slice = place
         self._visit += 1
 
     def fit(self) -> None:

@@ -89,7 +89,7 @@ class Actions:
             self._save(self.review.undo)
 
     def edit(self) -> None:
-        """A project's landmarks go to Annotate. All else is edited here, until this is called again."""
+        """A project's landmarks go to Annotate. All else is edited here, until the next call."""
         store, case = self.review.store, self._views.current
         if self._canvas.is_editing:
             self._save_edit()
@@ -98,6 +98,8 @@ class Actions:
                 self._space.open_project(store.project)
             self._space.template_name = store.template_name
             self._space.specimen = case.entry.specimen
+            place = case.entry.position[::-1]
+            self._space.specimen_slice = tuple(at for at in place if at is not None)
             window = self._scene.viewer.window
             dock, _ = window.add_plugin_dock_widget(PLUGIN, "Annotate", tabify=True)
             dock.show()

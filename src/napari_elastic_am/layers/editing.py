@@ -10,17 +10,16 @@ from typing import Any
 
 import numpy as np
 from napari.components import ViewerModel
-from napari.layers import Image, Layer, Points, Surface
+from napari.layers import Image, Layer, Points, Vectors
 from psygnal import Signal
 
 from ..backend.types import Floats, Indices
 from ..workflows.stack import Index
 from ..workflows.viewing import LayerData
 from .frames import to_data, to_viewer
-from .mesh import CLEAR
 from .pinning import Handles, Looks
 
-POINT_PIXELS = 9
+POINT_PIXELS, EDGE_PIXELS = 9, 1.5
 EDGE_COLOUR = "#ffe14d"
 UNPLACED = {"scale": 1.0, "translate": 0.0, "units": "pixel"}
 
@@ -33,14 +32,18 @@ class Dots:
         self.layer = Points(ndim=ndim, name=name, border_color="black", border_width=0.12)
         self.layer.bind_key("Control-V", lambda _: None, overwrite=True)
 
+    @property
+    def zoom(self) -> float:
+        """The screen's pixels to one of the image's."""
+        return self._viewer.scene.camera.zoom * abs(self.layer.scale[-1])
+
     def draw(self, points: Floats, looks: Looks, shown: Any = True) -> None:
         layer = self.layer
-        with layer.events.data.blocker(), layer._block_refresh():
+        with layer.events.data.blocker(), layer._block_refresh():  # One redraw, and not five.
             layer.selected_data, layer.mode = set(), "pan_zoom"
             layer.data = np.array(points, float)
             if len(points):
-                pixel = self._viewer.scene.camera.zoom * abs(layer.scale[-1])
-                layer.size = looks.sizes * POINT_PIXELS / pixel
+                layer.size = looks.sizes * POINT_PIXELS / self.zoom
                 layer.face_color, layer.symbol = looks.colours, list(looks.symbols)
                 layer.shown = np.broadcast_to(shown, len(points)).copy()
         layer.refresh()
@@ -63,7 +66,7 @@ class EditingLayers:
         self.image: Image | None = None
         self.points: Points | None = None
         self._dots: Dots | None = None
-        self._edges: Surface | None = None
+        self._edges: Vectors | None = None
         self._source: LayerData | None = None
         self._hidden: list[Layer] = []
         self._is_drawing = False
@@ -136,9 +139,10 @@ class EditingLayers:
             self._dots.draw(points, looks, shown)
             if labels:
                 self._dots.layer.text.string = {"array": np.array(labels), "default": ""}
-            # A Surface is redrawn ten times faster than Shapes. Each edge is a flat triangle.
-            corners = points[edges[:, [0, 1, 1]].ravel()]
-            self._edges.data = corners, np.arange(len(corners)).reshape(-1, 3), corners[:, 0] * 0
+            starts, ends = points[edges.T]
+            self._edges.data = np.stack([starts, ends - starts], axis=1)
+            if self._edges.edge_width != (width := EDGE_PIXELS / self._dots.zoom):
+                self._edges.edge_width = width
         finally:
             self._is_drawing = False
 
@@ -167,19 +171,12 @@ class EditingLayers:
         self.image, self._dots = image, Dots(viewer, self._name)
         self.points = self._dots.layer
         self.points.text = {"color": "white", "size": 9, "anchor": "lower_left"}
-        self._edges = Surface(
-            (np.zeros((3, 2)), np.array([[0, 1, 2]]), np.zeros(3)),
-            name=f"{self._name} edges",
-            colormap=CLEAR,
-            contrast_limits=(0, 1),
-            shading="none",
-            blending="translucent_no_depth",
-            wireframe={"visible": True, "width": 1.5, "color": EDGE_COLOUR},
+        self._edges = Vectors(
+            ndim=2, name=f"{self._name} edges", vector_style="line", edge_color=EDGE_COLOUR
         )
         self._place()
         for layer in self.own:
-            for key, action in self._keys.items():
-                layer.bind_key(key, _ignoring_layer(action), overwrite=True)
+            bind_keys(layer, self._keys)
             layer.events.mode.connect(self._on_disturbed)
             viewer.layers.append(layer)
         self.points.events.data.connect(self._on_disturbed)
@@ -216,8 +213,6 @@ class EditingLayers:
             self.lost.emit()
 
 
-def _ignoring_layer(action: Callable[[], object]) -> Callable[[Layer], None]:
-    def press(_: Layer) -> None:
-        action()
-
-    return press
+def bind_keys(layer: Layer, keys: Mapping[str, Callable[[], object]]) -> None:
+    for key, action in keys.items():
+        layer.bind_key(key, lambda _, action=action: action(), overwrite=True)

@@ -16,7 +16,7 @@ REACH_PIXELS, CLICK_PIXELS = 10, 2
 RIGHT_BUTTON = 2
 PINNED = (1.0, 1.0, 1.0, 1.0)
 SURE, UNSURE = np.array([0.18, 0.84, 0.76, 1]), np.array([1, 0.45, 0.1, 1])
-DOUBTS = (0.01, 0.025)
+DOUBTS = (0.012, 0.03)
 """From the first share of the object's size to the second, a landmark turns from sure to unsure."""
 
 Move = Callable[[Floats, bool], object]
@@ -50,7 +50,7 @@ class Draggable(Protocol):
 
     def drag(self, press: Press) -> Move: ...
 
-    def click(self, press: Press) -> None: ...
+    def tap(self, press: Press) -> None: ...
 
 
 class Mouse:
@@ -128,7 +128,7 @@ class Mouse:
         finally:
             camera.mouse_pan, self.is_dragging = could_pan, False
         if not has_moved:
-            self._attempt(lambda: self._target.click(press))
+            self._attempt(lambda: self._target.tap(press))
 
 
 class Looks(NamedTuple):

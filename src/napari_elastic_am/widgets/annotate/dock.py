@@ -105,7 +105,7 @@ class EditorDock(QScrollArea):
     def drag(self, press: Press) -> Move:
         raise NotImplementedError
 
-    def click(self, press: Press) -> None:
+    def tap(self, press: Press) -> None:
         raise NotImplementedError
 
     def soon(self, *_: object) -> None:

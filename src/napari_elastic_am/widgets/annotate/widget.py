@@ -275,7 +275,7 @@ class AnnotateWidget(EditorDock):
 
         return move
 
-    def click(self, press: Press) -> None:
+    def tap(self, press: Press) -> None:
         self.workspace.notice = None
         self.soon()
         if press.is_right:
@@ -370,8 +370,7 @@ class AnnotateWidget(EditorDock):
         self.state.setText(_state(draft) if draft else "")
         counts = Counter(editor.statuses.values())
         tally = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
-        learned = f" Learned from {editor.lesson.model.training_count}." if editor.lesson else ""
-        self.tally.setText(f"{tally}.{' Learning…' if self.session.is_learning else learned}")
+        self.tally.setText(f"{tally}.{' Learning…' if self.session.is_learning else ''}")
         self.undo.setEnabled(editor.history.peek(forward=False) is not None)
         self.redo.setEnabled(editor.history.peek(forward=True) is not None)
         self.missing.setEnabled(current is not None)

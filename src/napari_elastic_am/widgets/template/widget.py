@@ -81,6 +81,7 @@ class TemplateWidget(EditorDock):
 
     def _add_sources(self) -> None:
         self.template = choice("The template to edit.")
+        self.template.setPlaceholderText("Not saved yet")
         self.template.textActivated.connect(lambda name: self.act(partial(self._choose, name)))
         self.new = MenuButton("New", "Begin another template.")
         self.jump = choice("The image to place the points on.")
@@ -239,7 +240,7 @@ class TemplateWidget(EditorDock):
 
         return move
 
-    def click(self, press: Press) -> None:
+    def tap(self, press: Press) -> None:
         designer, index = self.designer, press.index
         self.workspace.notice = None
         self.soon()

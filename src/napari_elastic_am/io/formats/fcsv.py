@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from .landmark_set import Shape, Space
+from .remarks import PREFIX, remark, restored
 from .text import File, from_xy, one_line, write_lines, xy_lines
 
 MARK = r"^\"?#\s*(Markups fiducial file|Fiducial List file|CoordinateSystem\s*=)"
@@ -42,7 +43,9 @@ def read(file: File) -> list[Shape]:
         points.append([np.nan] * 3 if has_status and cells[-2] in NOT_PLACED else point)
         labels.append(named.get("label", ""))
     array = from_xy(np.reshape(points, (-1, 3)))
-    return [Shape(file.stem, array, space, landmark_names=tuple(labels) * any(labels))]
+    shape = Shape(file.stem, array, space, landmark_names=tuple(labels) * any(labels))
+    own = re.search(rf"{PREFIX}.*", comments)
+    return [restored(shape, own[0] if own else "")]
 
 
 def write(path: Path, shapes: Sequence[Shape]) -> None:
@@ -52,6 +55,9 @@ def write(path: Path, shapes: Sequence[Shape]) -> None:
     system = Space.RAS if shape.space == Space.RAS else Space.LPS
     lines = ["# Markups fiducial file version = 5.0", f"# CoordinateSystem = {system}"]
     lines.append(f"# columns = {COLUMNS}")
+    fields = () if shape.space.is_patient else ("space", "spacing", "unit", "position")
+    if text := remark(shape, "is_flat", "curves", *fields):
+        lines.append(f"# {text}")
     for at, point in enumerate(xy_lines(points, "0", ",")):
         label = one_line(shape.landmark_names[at]) if shape.landmark_names else str(at + 1)
         label = '"{}"'.format(label.replace('"', '""')) if re.search('[",]', label) else label

@@ -61,8 +61,7 @@ REMARKED = Holds.PIXEL_SIZES | Holds.SLICES | Holds.CURVES
 WIDE = MATRIX | Holds.SPACE | Holds.PIXEL_SIZES | Holds.SLICES | Holds.METADATA
 LONG = ~Holds.LINKS
 TPS = MATRIX | REMARKED | Holds.RAGGED | Holds.SPACE
-NAMED = Holds.DEPTH | Holds.LANDMARK_NAMES
-MARKUPS = NAMED | REMARKED | Holds.SPACE
+MARKUPS = Holds.DEPTH | Holds.LANDMARK_NAMES | REMARKED | Holds.SPACE
 MORPHOLOGIKA = MATRIX | Holds.LINKS | Holds.METADATA
 ROI_SET = REMARKED | Holds.MANY | Holds.RAGGED
 
@@ -78,7 +77,7 @@ FORMATS = (
     Format("morphologika", ".txt", morphologika.read, morphologika.write, MORPHOLOGIKA, None, morphologika.MARK),
     Format("pts", ".pts", pts.read, pts.write, Holds.DEPTH, Space.IMAGE, pts.MARK),
     Format("markups", ".json", markups.read, markups.write, MARKUPS, Space.LPS, markups.MARK),
-    Format("fcsv", ".fcsv", fcsv.read, fcsv.write, NAMED, Space.LPS, fcsv.MARK),
+    Format("fcsv", ".fcsv", fcsv.read, fcsv.write, MARKUPS, Space.LPS, fcsv.MARK),
     Format("ljson", ".ljson", ljson.read, ljson.write, Holds.DEPTH | Holds.LINKS, Space.IMAGE, ljson.MARK),
     Format("asf", ".asf", asf.read, asf.write, Holds.LINKS, Space.FRACTION, asf.MARK),
     Format("roi", ".roi", imagej.read_roi, imagej.write_roi, REMARKED, Space.IMAGE),

@@ -58,6 +58,8 @@ class File:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
 
     def foreign(self, problem: str) -> InputError:
+        if vars(self).get("text") == "":
+            problem = "no landmarks were found. It is empty, or has to be saved as UTF-8 text."
         return NotLandmarks(f"{self.path}: {problem}")
 
     def json(self, *keys: str) -> dict[str, Any]:

@@ -32,3 +32,5 @@ from .workflows.review.session import open_review as open_review
 from .workflows.shapes import ShapeSpace as ShapeSpace
 from .workflows.tracking import track as track
 from .workflows.training import train as train
+from .workflows.volumes.fit import VolumeFit as VolumeFit
+from .workflows.volumes.model import VolumeModel as VolumeModel

@@ -63,7 +63,7 @@ def track(
     pixel_size = parse_spacing(spacing)
 
     from ..io.landmarks import describe
-    from ..workflows.model import load_model
+    from ..workflows.model import load_slice_model
     from ..workflows.results import ResultFolder
     from ..workflows.tracking_files import Tracking
 
@@ -75,7 +75,7 @@ def track(
         raise InputError(f"The results would be written over {source}. Put them elsewhere.")
     if not overwrite:
         folder.check_unused()
-    trained = load_model(model) if model else None
+    trained = load_slice_model(model) if model else None
     plane = plane or (trained.plane if trained and source else None)
     outlined = read_annotated(images, masks, landmarks, template, plane, pixel_size)
     joins = outlined.template

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from pydantic import BaseModel
@@ -22,10 +22,10 @@ from pydantic import BaseModel
 from ..backend.errors import InputError
 from ..backend.fitting.consistency import check_engine
 from ..backend.fitting.engine import Engine
+from ..backend.fitting.solids.engine import SolidEngine
 from ..backend.types import Array
 from .atomic import replacing
 
-Stored = TypeVar("Stored")
 FORMAT, VERSION = "napari-elastic-am model", 1
 MOST_BYTES = 2**30
 DAMAGE = (
@@ -51,7 +51,8 @@ def write_model(path: Path, model: object) -> None:
             archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header))
 
 
-def read_model(path: Path, kind: type[Stored]) -> Stored:
+def read_model(path: Path, kind: Any) -> Any:
+    """`kind` is the type that the file holds, or a union of those that it may."""
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
@@ -62,7 +63,7 @@ def read_model(path: Path, kind: type[Stored]) -> Stored:
         if header["version"] > VERSION:
             raise InputError(f"{path} needs a newer version of napari-elastic-am.")
         with np.load(path, allow_pickle=False) as arrays:
-            model: Stored = _unpack(header["model"], kind, dict(arrays))
+            model = _unpack(header["model"], kind, dict(arrays))
     except InputError:
         raise
     except OSError as error:
@@ -101,7 +102,7 @@ def _unpack(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
         return kind.model_validate(value)
     if fields := _fields(kind):
         part = kind(**{name: _unpack(value[name], hint, arrays) for name, hint in fields.items()})
-        if isinstance(part, Engine):
+        if isinstance(part, Engine | SolidEngine):
             check_engine(part)
         return part
     return kind(value)

@@ -13,7 +13,7 @@ from ..layers.scene import Scene
 from ..workflows.cohort.evaluation import evaluate_examples
 from ..workflows.cohort.subjects import subject_of
 from ..workflows.evaluation.report import plots
-from ..workflows.model import Model, load_model
+from ..workflows.model import Model, load_slice_model
 from ..workflows.segmentation import Result, Segmentation
 from ..workflows.slice_fitting import fit_slice, fit_slices
 from ..workflows.stack import Index
@@ -142,7 +142,7 @@ class Actions:
             self._space.notice = Notice(f"Saved the model as {path.name}.")
 
     def load(self, path: Path) -> None:
-        self._start("Loading", lambda job: job.then(self._begin, Study(load_model(path))))
+        self._start("Loading", lambda job: job.then(self._begin, Study(load_slice_model(path))))
 
     def export(self, path: Path) -> None:
         self._scene.collect()

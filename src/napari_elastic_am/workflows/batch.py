@@ -27,7 +27,7 @@ from .cohort.pairing import masks_among, results_below
 from .folders import find_sources
 from .job import Job, Options, Outcome, Task
 from .journal import Journal, open_journal
-from .model import Model, load_model
+from .model import Model, load_slice_model
 from .results import Record, ResultFolder, program_version
 from .source import remember_images
 from .threads import in_parallel
@@ -69,7 +69,7 @@ def fit_folder(
     model's, and `spacing` the files'. `scheduler` is the address of a Dask cluster. Progress counts
     bytes, which weighs a stack before it has been opened.
     """
-    loaded = model if isinstance(model, Model) else load_model(model)
+    loaded = model if isinstance(model, Model) else load_slice_model(model)
     options = Options(
         plane or loaded.plane, adjust or Midplane(), spacing, search or Search(), overlays
     )

@@ -38,8 +38,8 @@ class Fit:
 
     vertices: Floats = field(repr=False)
     quality: float
-    shape: tuple[int, int]
-    spacing: tuple[float, float] | None
+    shape: tuple[int, ...]
+    spacing: tuple[float, ...] | None
     mesh: Mesh = field(repr=False)
     unmet_pins: tuple[int, ...] = ()
     absent: frozenset[int] = frozenset()

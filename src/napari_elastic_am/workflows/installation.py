@@ -51,7 +51,7 @@ def _libraries(*names: str) -> Callable[[Path], str]:
 
 
 def _engine(folder: Path) -> str:
-    from .model import load_model
+    from .model import load_slice_model
     from .sample import make_sample
     from .threads import core_count
     from .training import train
@@ -59,7 +59,7 @@ def _engine(folder: Path) -> str:
     sample = make_sample(count=6)
     train(sample.images[:5], masks=sample.masks[:5]).save(folder / "model.eam")
     found, truth = (
-        load_model(folder / "model.eam").fit(sample.images[5]).labels > 0,
+        load_slice_model(folder / "model.eam").fit(sample.images[5]).labels > 0,
         sample.masks[5] > 0,
     )
     dice = 2 * (found & truth).sum() / (found.sum() + truth.sum())

@@ -9,23 +9,23 @@ from pathlib import Path
 
 import numpy as np
 
+from ..backend.errors import InputError
 from ..backend.fitting.engine import Engine
 from ..backend.fitting.placement import Search
-from ..backend.geometry.template import Template
 from ..backend.settings import Settings
-from ..backend.types import Array, Floats, Indices, Progress
-from ..io.model_file import read_model, write_model
+from ..backend.types import Array, Floats, Progress
+from ..io.model_file import read_model
 from .fit import Fit
 from .image_fitting import ImageFitting
 from .inputs import Spacing, as_click, as_image, as_pins, as_spacing
 from .stack_fitting import fit_stack
 from .threads import serial_blas
-
-USUAL_SEARCH = Search()
+from .trained import USUAL_SEARCH, Trained
+from .volumes.model import VolumeModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Trained):
     """What `train` and `load_model` return. It never changes, and many threads may fit at once.
 
     Attributes
@@ -41,31 +41,8 @@ class Model:
     notes: tuple[str, ...] = ()
 
     @property
-    def template(self) -> Template:
-        return self.engine.mesh.template
-
-    @property
     def settings(self) -> Settings:
         return self.engine.settings
-
-    @property
-    def training_count(self) -> int:
-        """How many annotated images it learned from."""
-        return self.engine.training_count
-
-    @property
-    def mean_shape(self) -> Floats:
-        """The (p, 2) mean landmarks around the origin, in the training images' pixels."""
-        return self.engine.mesh.landmarks * np.mean(self.engine.pixel_sizes)
-
-    @property
-    def simplices(self) -> Indices:
-        """The (t, 3) triangles, as indices of a fit's vertices."""
-        return self.engine.mesh.simplices.copy()
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write one `.eam` file, in place of any that is there."""
-        write_model(Path(path), self)
 
     def fit(
         self,
@@ -129,10 +106,14 @@ class Model:
         with serial_blas():
             return fit_stack(self.engine, stack, as_spacing(in_plane), search, progress)
 
-    def __repr__(self) -> str:
-        return f"Model({self.template.count} landmarks, from {self.training_count} images)"
+
+def load_model(path: str | PathLike[str]) -> Model | VolumeModel:
+    """Read a model that `save` wrote."""
+    return read_model(Path(path), Model | VolumeModel)
 
 
-def load_model(path: str | PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote."""
-    return read_model(Path(path), Model)
+def load_slice_model(path: str | PathLike[str]) -> Model:
+    """For jobs that need a model of images or slices."""
+    if isinstance(model := load_model(path), VolumeModel):
+        raise InputError(f"{path} is a model of whole volumes, and this needs one of slices.")
+    return model

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, Literal, overload
 
 from ..backend.errors import InputError
 from ..backend.fitting.learning import learn
@@ -15,15 +16,25 @@ from .inputs import Spacing
 from .model import Model
 from .specimens import Arrays, gather
 from .threads import serial_blas
+from .volumes.model import VolumeModel
 
 
-def train(
+@overload
+def train(images: Arrays, *, volume: Literal[True], **options: Any) -> VolumeModel: ...
+
+
+@overload
+def train(images: Arrays, *, volume: Literal[False] = False, **options: Any) -> Model: ...
+
+
+def train(  # type: ignore[misc]  # The overloads only say which kind of model comes back.
     images: Arrays,
     *,
     masks: Arrays | None = None,
     landmarks: Arrays | None = None,
     template: Template | None = None,
     spacing: Spacing | Sequence[Spacing] = None,
+    volume: bool = False,
     method: str = "eam",
     settings: Settings | None = None,
     stacks: Sequence[int] | None = None,
@@ -31,7 +42,7 @@ def train(
     plane: str | None = None,
     names: Sequence[str] | None = None,
     progress: Progress | None = None,
-) -> Model:
+) -> Model | VolumeModel:
     """Learn a structure from annotated images. One is enough.
 
     Parameters
@@ -47,6 +58,9 @@ def train(
         How the landmarks are joined. Without it they are free, and fits have no labels.
     spacing
         The pixel size in millimetres: a number, (row, column), or a list with one for each image.
+    volume
+        Whether the images and masks are volumes, to be modelled as solids with tetrahedra.
+        `spacing` then has three numbers.
     method
         A name in `METHODS`.
     settings
@@ -71,6 +85,12 @@ def train(
             progress(round(100 * share), 100)
 
     report(0)
+    if volume:
+        if masks is None or landmarks is not None or (settings or METHODS[method]) != Settings():
+            raise InputError("A model of volumes is trained from masks, by the default method.")
+        from .volumes.training import train_on_volumes  # Nothing else needs its imports.
+
+        return train_on_volumes(images, masks, spacing, names, report)
     with serial_blas():
         annotations, pictures = gather(images, masks, landmarks, template, spacing, names)
         runs, notes = read_blanks(annotations, len(images), stacks, blanks)

@@ -81,19 +81,46 @@ def _eliminate(simplices: Indices) -> tuple[list[int], Indices]:
 
 @kernel
 def factorise(pattern: Pattern, entries: Floats) -> None:
-    """Replace a positive definite matrix's lower triangle by L."""
-    starts, rows = pattern.starts, pattern.rows
-    column = np.zeros(len(starts) - 1)
-    for j in range(len(column)):
-        for q in range(starts[j], starts[j + 1]):
-            column[rows[q]] = entries[q]
-        for p in range(pattern.row_starts[j], pattern.row_starts[j + 1]):
-            factor = entries[pattern.row_entries[p]]
-            for q in range(pattern.row_entries[p], pattern.row_ends[p]):
-                column[rows[q]] -= factor * entries[q]
-        scale = 1 / np.sqrt(max(column[j], 1e-12 * entries[starts[j]]))
-        for q in range(starts[j], starts[j + 1]):
-            entries[q] = column[rows[q]] * scale
+    """Replace a positive definite matrix's lower triangle by L, a vertex's columns at a time."""
+    starts, rows, axes = pattern.starts, pattern.rows, pattern.rank.shape[1]
+    columns = np.zeros((len(starts) - 1, axes))
+    for j in range(0, len(columns), axes):
+        for a in range(axes):
+            for q in range(starts[j + a], starts[j + a + 1]):
+                columns[rows[q], a] = entries[q]
+        _subtract_earlier(pattern, entries, j, columns)
+        for a in range(axes):
+            first, end = starts[j + a], starts[j + a + 1]
+            scale = 1 / np.sqrt(max(columns[j + a, a], 1e-12 * entries[first]))
+            for q in range(first, end):
+                entries[q] = columns[rows[q], a] * scale
+            for b in range(a + 1, axes):
+                factor = entries[first + b - a]
+                for q in range(first, end):
+                    columns[rows[q], b] -= factor * entries[q]
+
+
+@kernel
+def _subtract_earlier(pattern: Pattern, entries: Floats, j: int, columns: Floats) -> None:
+    """A vertex's columns have the same rows, so one look-up serves four or nine products."""
+    axes, one, two = columns.shape[1], np.uint32(1), np.uint32(2)
+    for p in range(pattern.row_starts[j], pattern.row_starts[j + 1], axes):
+        x, y = pattern.row_entries[p], pattern.row_entries[p + 1]
+        x0, x1, y0, y1 = entries[x], entries[x + one], entries[y], entries[y + one]
+        if axes == 2:
+            for i in range(pattern.row_ends[p] - x):
+                row, e, f = pattern.rows[x + i], entries[x + i], entries[y + i]
+                columns[row, 0] -= x0 * e + y0 * f
+                columns[row, 1] -= x1 * e + y1 * f
+            continue
+        z = pattern.row_entries[p + 2]
+        x2, y2 = entries[x + two], entries[y + two]
+        z0, z1, z2 = entries[z], entries[z + one], entries[z + two]
+        for i in range(pattern.row_ends[p] - x):
+            row, e, f, g = pattern.rows[x + i], entries[x + i], entries[y + i], entries[z + i]
+            columns[row, 0] -= x0 * e + y0 * f + z0 * g
+            columns[row, 1] -= x1 * e + y1 * f + z1 * g
+            columns[row, 2] -= x2 * e + y2 * f + z2 * g
 
 
 @kernel

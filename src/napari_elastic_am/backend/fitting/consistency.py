@@ -10,16 +10,18 @@ from ..geometry.mesh import Mesh
 from ..models.elastic import ElasticPrior
 from ..models.finder import Look
 from ..models.locator import Locator
+from ..models.solids.locator import SurfaceLocator
 from ..models.texture import Probe, Samples, Texture
 from ..types import Array
 from .engine import Engine
 from .linear import LinearPrior
+from .solids.engine import SolidEngine, SurfaceStage
 from .stages import TextureStage
 
 CHANNELS = {"edges": 5, "grey": 1, "colour": 3}
 
 
-def check_engine(engine: Engine) -> None:
+def check_engine(engine: Engine | SolidEngine) -> None:
     """Raise a ValueError unless every part suits the mesh."""
     if not all(_suits(part, engine.mesh) for part in _parts(engine)):
         raise ValueError("The model's parts don't fit together.")
@@ -38,12 +40,15 @@ def _parts(whole: Any) -> Iterator[Any]:
 
 def _suits(part: Any, mesh: Mesh) -> bool:
     triangles, vertices, landmarks = len(mesh.simplices), len(mesh.vertices), mesh.template.count
+    axes = mesh.vertices.shape[-1]
+    strains = axes * (axes + 1) // 2
     match part:
         case np.ndarray() | float():
             return bool(np.isfinite(part).all())
         case Mesh(_, points, simplices, border):
             return (
-                (points.shape[1:], simplices.shape[1:], border.shape[1:]) == ((2,), (3,), (2,))
+                (points.shape[1:], simplices.shape[1:], border.shape[1:])
+                == ((axes,), (axes + 1,), (axes,))
                 and landmarks <= vertices
                 and np.array_equal(np.unique(simplices), np.arange(vertices))
                 and _indexes(border, vertices)
@@ -51,7 +56,7 @@ def _suits(part: Any, mesh: Mesh) -> bool:
             )
         case ElasticPrior(mean, whitening, modes):
             found = mean.shape, whitening.shape, len(modes), modes.ndim
-            return found == ((triangles, 3), (triangles, 3, 3), 3 * triangles, 2)
+            return found == ((triangles, strains), (triangles, strains, strains), mean.size, 2)
         case Samples(owner, weights):
             return weights.shape == (*owner.shape, 3) and _indexes(owner, triangles)
         case Texture(samples, mean, precision, modes):
@@ -67,6 +72,12 @@ def _suits(part: Any, mesh: Mesh) -> bool:
             return field.ndim == 3 and min(field.shape) >= 2 and shape.shape == (vertices, 2)
         case Locator(network, steering, zoom):
             return steering.shape == (len(network.last), landmarks) and 1 <= zoom <= 512
+        case SurfaceLocator(_, steering, zoom):
+            return steering.shape == (2, landmarks, landmarks) and 1 <= zoom <= 128
+        case SurfaceStage(_, rounds):
+            return 0 < rounds <= 100
+        case Engine() | SolidEngine():
+            return axes == (2 if isinstance(part, Engine) else 3)
     return True
 
 

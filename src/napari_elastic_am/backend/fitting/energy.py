@@ -1,7 +1,7 @@
 """The terms of the energy. Each returns its value, and adds its slope and curvature to totals.
 
-Slopes are half gradients, (v, 2). Curvatures are half Gauss-Newton Hessians, as the upper
-triangles of one (6, 6) block for each triangle.
+Slopes are half gradients, (v, d). Curvatures are half Gauss-Newton Hessians, as the upper
+triangles of one block for each simplex: (6, 6) in the plane and (12, 12) in space.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from ..types import Floats, Indices
 
 
 class Targets(NamedTuple):
-    """Where the first p vertices should lie, (p, 2), and how surely: (p, 2, 2) precisions."""
+    """Where the first p vertices should lie, (p, d), and how surely: (p, d, d) precisions."""
 
     positions: Floats
     precisions: Floats
@@ -34,9 +34,10 @@ class Targets(NamedTuple):
 
 
 def targets_at(positions: Floats, precision: float) -> Targets:
-    """Equally sure targets at (p, 2) positions, and none where they are NaN."""
+    """Equally sure targets at (p, d) positions, and none where they are NaN."""
     known = np.isfinite(positions[:, :1])
-    return Targets(np.where(known, positions, 0), precision * known[..., None] * np.eye(2))
+    precisions = precision * known[..., None] * np.eye(positions.shape[1])
+    return Targets(np.where(known, positions, 0), precisions)
 
 
 @kernel
@@ -109,23 +110,43 @@ def elastic_term(
     prior: ElasticPrior,
     residuals: Floats,
     jacobians: Floats,
-    triangles: Indices,
+    simplices: Indices,
     slope: Floats,
     blocks: Floats,
 ) -> float:
     """How unlike the training shapes the mesh is, given its `hencky_residuals`."""
     flat = residuals.ravel()
-    remainder = prior.modes @ (flat @ prior.modes)
-    energy = 0.0
-    for t in range(len(triangles)):
-        for s in range(3):
-            stress = residuals[t, s] - remainder[3 * t + s]
-            energy += stress * residuals[t, s]
-            for i in range(6):
-                slope[triangles[t, i // 2], i % 2] += stress * jacobians[t, s, i]
-                for j in range(6):
-                    blocks[t, i, j] += jacobians[t, s, i] * jacobians[t, s, j]
-    return energy
+    stresses = flat - prior.modes @ (flat @ prior.modes)
+    if slope.shape[1] == 2:
+        _add_stresses((0, 1), stresses, jacobians, simplices, slope, blocks)
+    else:
+        _add_stresses((0, 1, 2), stresses, jacobians, simplices, slope, blocks)
+    return float(stresses @ flat)
+
+
+@kernel
+def _add_stresses(
+    axes: tuple[int, ...],
+    stresses: Floats,
+    jacobians: Floats,
+    simplices: Indices,
+    slope: Floats,
+    blocks: Floats,
+) -> None:
+    """A tuple's length is known when compiling, which unrolls these loops."""
+    d = len(axes)
+    size, strains = d * (d + 1), d * (d + 1) // 2
+    for t in range(len(simplices)):
+        for i in range(size):
+            pull = 0.0
+            for s in range(strains):
+                pull += stresses[strains * t + s] * jacobians[t, s, i]
+            slope[simplices[t, i // d], i % d] += pull
+            for j in range(size):
+                curvature = 0.0
+                for s in range(strains):
+                    curvature += jacobians[t, s, i] * jacobians[t, s, j]
+                blocks[t, i, j] += curvature
 
 
 @kernel
@@ -133,8 +154,8 @@ def target_term(targets: Targets, vertices: Floats, slope: Floats) -> float:
     """How far the vertices are from their targets. The curvature is the targets' precision."""
     energy = 0.0
     for v in range(len(targets.positions)):
-        for i in range(2):
-            for j in range(2):
+        for i in range(slope.shape[1]):
+            for j in range(slope.shape[1]):
                 pull = targets.precisions[v, i, j] * (vertices[v, j] - targets.positions[v, j])
                 slope[v, i] += pull
                 energy += pull * (vertices[v, i] - targets.positions[v, i])

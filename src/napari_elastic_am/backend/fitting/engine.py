@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.mesh import Mesh
-from ..geometry.procrustes import Affine, shape_size
 from ..models.elastic import ElasticPrior
 from ..models.finder import Finder
 from ..models.likeness import Likeness
@@ -21,18 +20,15 @@ from ..models.picture import Picture
 from ..models.presence import Presence
 from ..settings import Settings
 from ..types import Floats
-from .cholesky import find_pattern
 from .energy import Targets, targets_at
-from .gauss_newton import Body
+from .gauss_newton import Body, body_of
 from .paper import AppearanceStage, ElasticStage
 from .pinning import PIN, Pinning
-from .stages import LocatorStage, Scene, TextureStage, descend
+from .stages import LocatorStage, Scene, TextureStage
+from .starting import mesh_through
 
 Stage = TextureStage | LocatorStage | ElasticStage | AppearanceStage
 Watcher = Callable[[Floats], object]
-
-START = 2.5e5
-"""The precision that holds a start to a 500th of the object."""
 
 
 class Stacking(NamedTuple):
@@ -87,19 +83,10 @@ class Engine:
 
     @cached_property
     def body(self) -> Body:
-        mesh = self.mesh
-        return Body(mesh.simplices, mesh.border, mesh.gradients, find_pattern(mesh.simplices))
+        return body_of(self.mesh)
 
     def mesh_through(self, landmarks: Floats) -> Floats:
-        """A flat mesh whose landmarks lie at these, or as near as they can without a fold."""
-        vertices = self.mesh.with_context(landmarks)
-        if self.mesh.lies_flat(vertices):
-            return vertices
-        # A least-squares fit shrinks to nothing on a tangled shape, so only its angle is taken.
-        pose = self.mesh.pose(landmarks)
-        turn = pose.matrix / pose.scale if pose.scale > 0 else np.eye(2)
-        pose = Affine(turn * shape_size(landmarks) / shape_size(self.mesh.landmarks), pose.shift)
-        return self._pull(pose, self.mesh.vertices, targets_at(pose.inverse(landmarks), START))
+        return mesh_through(self.mesh, self.body, self.prior, landmarks)
 
     def refine(
         self,
@@ -125,6 +112,3 @@ class Engine:
     @cached_property
     def _no_pins(self) -> Targets:
         return targets_at(np.full(self.mesh.landmarks.shape, np.nan), PIN)
-
-    def _pull(self, pose: Affine, start: Floats, targets: Targets) -> Floats:
-        return pose(descend(self.body, self.prior, start, targets, 30, 1e-5)[-1])

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.folds import lies_flat
+from ..geometry.mesh import Mesh
 from ..jit import kernel
 from ..models.channels import View
 from ..models.elastic import ElasticPrior, hencky_residuals
 from ..models.texture import Texture
 from ..types import Floats, Indices
-from .cholesky import Pattern, factorise, solve
+from .cholesky import Pattern, factorise, find_pattern, solve
 from .energy import Targets, elastic_term, target_term, texture_term
 
 DAMPING = 1e-2  # Keeps the solve definite where nothing holds the mesh, as on a blank image.
@@ -27,6 +28,10 @@ class Body(NamedTuple):
     border: Indices
     gradients: Floats
     pattern: Pattern
+
+
+def body_of(mesh: Mesh) -> Body:
+    return Body(mesh.simplices, mesh.border, mesh.gradients, find_pattern(mesh.simplices))
 
 
 @kernel
@@ -47,8 +52,9 @@ def minimise(
     path = np.empty((steps + 1, *start.shape))
     step: Floats = np.zeros(start.shape)
     vertices, best, taken, refusals = start, np.inf, 0, 0
+    size = body.triangles.shape[1] * start.shape[1]
     while refusals < 3:
-        slope, blocks = np.zeros(start.shape), np.zeros((len(body.triangles), 6, 6))
+        slope, blocks = np.zeros(start.shape), np.zeros((len(body.triangles), size, size))
         energy = texture_term(texture, view, vertices, body.triangles, slope, blocks)
         blocks *= TEXTURE_CURVATURE
         residuals, jacobians = hencky_residuals(prior, vertices, body.triangles, body.gradients)
@@ -83,29 +89,34 @@ def _newton_step(
     pattern, modes = body.pattern, prior.modes
     entries = np.zeros(len(pattern.rows))
     columns = np.zeros((slope.size, modes.shape[1] + 1))
-    for t in range(len(blocks)):
-        for i in range(6):
-            for j in range(i, 6):
+    (count, strains, size), axes = jacobians.shape, slope.shape[1]
+    for t in range(count):
+        for i in range(size):
+            for j in range(i, size):
                 entries[pattern.slots[t, i, j]] += blocks[t, i, j]
-            row = pattern.rank[body.triangles[t, i // 2], i % 2]
-            a, b, c = jacobians[t, 0, i], jacobians[t, 1, i], jacobians[t, 2, i]
-            for k in range(modes.shape[1]):
-                columns[row, k] += (
-                    a * modes[3 * t, k] + b * modes[3 * t + 1, k] + c * modes[3 * t + 2, k]
-                )
+        for corner in range(axes + 1):
+            for axis in range(axes):
+                i, row = axes * corner + axis, pattern.rank[body.triangles[t, corner], axis]
+                for s in range(0, strains, 3):
+                    a, b, c = jacobians[t, s, i], jacobians[t, s + 1, i], jacobians[t, s + 2, i]
+                    m = np.uint32(strains * t + s)
+                    for k in range(modes.shape[1]):
+                        columns[row, k] += (
+                            a * modes[m, k] + b * modes[m + 1, k] + c * modes[m + 2, k]
+                        )
     for v in range(len(slope)):
-        for i in range(2):
+        for i in range(axes):
             columns[pattern.rank[v, i], -1] = -slope[v, i]
             diagonal = pattern.starts[pattern.rank[v, i]]
             entries[diagonal] += DAMPING
             if v < len(targets.positions):
-                for j in range(i, 2):
+                for j in range(i, axes):
                     entries[diagonal + j - i] += targets.precisions[v, i, j]
     factorise(pattern, entries)
     solution = solve(pattern, entries, columns)
     step = np.empty(slope.shape)
     for v in range(len(step)):
-        for i in range(2):
+        for i in range(axes):
             step[v, i] = solution[pattern.rank[v, i]]
     return step
 
@@ -126,7 +137,7 @@ def _advance(body: Body, vertices: Floats, step: Floats) -> Floats:
 def _moved(vertices: Floats, step: Floats, length: float) -> Floats:
     moved = np.empty(vertices.shape)
     for v in range(len(vertices)):
-        for i in range(2):
+        for i in range(vertices.shape[1]):
             moved[v, i] = vertices[v, i] + length * step[v, i]
     return moved
 
@@ -134,7 +145,7 @@ def _moved(vertices: Floats, step: Floats, length: float) -> Floats:
 @kernel
 def _copy(source: Floats, target: Floats) -> None:
     for v in range(len(source)):
-        for i in range(2):
+        for i in range(source.shape[1]):
             target[v, i] = source[v, i]
 
 
@@ -142,5 +153,8 @@ def _copy(source: Floats, target: Floats) -> None:
 def _mean_length(step: Floats) -> float:
     total = 0.0
     for v in range(len(step)):
-        total += np.hypot(step[v, 0], step[v, 1])
+        square = 0.0
+        for i in range(step.shape[1]):
+            square += step[v, i] ** 2
+        total += np.sqrt(square)
     return total / len(step)

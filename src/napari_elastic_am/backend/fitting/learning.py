@@ -72,7 +72,7 @@ def learn(
     def locator_stage(which: int, spread: float, begin: float, end: float) -> LocatorStage:
         views = [own[which] for own in patch_views]
         landmarks = training.meshes[:, : mesh.template.count]
-        part = _part(report, begin, end)
+        part = part_of(report, begin, end)
         locator = learn_locator(mesh, views, landmarks, annotations.known, spread, part)
         return LocatorStage(locator, training.prior)
 
@@ -95,14 +95,16 @@ def learn(
         learn_finder(mesh, np.array(fields), training.meshes, training.poses, looks),
         layout,
         detail,
-        _range(training.sizes) if annotations.calibrated else None,
-        _range(pixel_sizes),
+        range_of(training.sizes) if annotations.calibrated else None,
+        range_of(pixel_sizes),
         len(shapes),
     )
-    return with_absences(engine, annotations, pictures, _part(report, done, 1))
+    return with_absences(engine, annotations, pictures, part_of(report, done, 1))
 
 
-def _part(report: Callable[[float], object], begin: float, end: float) -> Callable[[float], object]:
+def part_of(
+    report: Callable[[float], object], begin: float, end: float
+) -> Callable[[float], object]:
     return lambda share: report(begin + share * (end - begin))
 
 
@@ -183,5 +185,5 @@ class _Training:
         return AppearanceStage(probe, prior, texture.mean, axes.astype(np.float32), settings)
 
 
-def _range(values: Floats) -> tuple[float, float]:
+def range_of(values: Floats) -> tuple[float, float]:
     return float(values.min()), float(values.max())

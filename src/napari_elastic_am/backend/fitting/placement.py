@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,8 +16,13 @@ from ..types import Floats
 from .engine import Engine
 from .evidence import Evidence
 
+if TYPE_CHECKING:
+    from .solids.engine import SolidEngine
+
 SMALLEST = 10
 """The fewest pixels across at which an object is looked for."""
+CONVINCING = 0.94
+"""The likeness of layout above which a fit gets no second try."""
 
 
 @dataclass(frozen=True)
@@ -40,9 +46,11 @@ class Search:
         if not 0.05 <= self.sizes[0] <= self.sizes[1] <= 20:
             raise InputError(f"The search's sizes must rise within 0.05 to 20, not {self.sizes}.")
 
-    def diameters(self, engine: Engine, spacing: Floats | None) -> tuple[float, float]:
+    def diameters(
+        self, engine: Engine | SolidEngine, spacing: Floats | None
+    ) -> tuple[float, float]:
         """The physical sizes to look for in an image with this spacing."""
-        pixel = 1.0 if spacing is None else float(np.sqrt(spacing.prod()))
+        pixel = 1.0 if spacing is None else float(spacing.prod() ** (1 / len(spacing)))
         low, high = np.multiply(engine.pixel_sizes, pixel)
         if engine.sizes is not None and spacing is not None:
             low, high = engine.sizes
@@ -75,7 +83,7 @@ def place(
 def with_second_try(fit: Evidence, start: Floats) -> Evidence:
     """The fit; or, if it looks poor, a better one from the likeliest place close to its start."""
     engine, picture = fit.engine, fit.picture
-    if not engine.settings.learned or engine.layout.lenient(fit.layout) > 0.94:
+    if not engine.settings.learned or engine.layout.lenient(fit.layout) > CONVINCING:
         return fit
     other = engine.finder.beside(picture, engine.mesh.pose(start), (0.87, 1, 1.15), (-12, 0, 12))
     second = Evidence(engine, picture, engine.refine(picture, other))

@@ -1,7 +1,7 @@
-"""Whether a planar mesh lies flat.
+"""Whether a mesh lies flat. In space, that is to have no inverted tetrahedron.
 
-A mesh whose triangles are all positive and whose border doesn't cross itself maps the plane one to
-one. No two of its edges can then cross, and so no outlines made of them.
+A planar mesh whose triangles are all positive and whose border doesn't cross itself maps the plane
+one to one. No two of its edges can then cross, and so no outlines made of them.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ..jit import kernel
 from ..types import Array, Floats, Indices
 
-# Of a triangle's longest edge: a height that rounding can't turn negative.
+# Of a simplex's longest edge: a height that rounding can't turn negative.
 MIN_HEIGHT = 1e-6
 
 
@@ -50,8 +50,32 @@ def crossed_edges(points: Floats, edges: Indices) -> Array:
 
 
 @kernel
-def lies_flat(vertices: Floats, triangles: Indices, border: Indices) -> bool:
-    """Whether no triangle is inverted or collapsed, and no two `border` edges cross."""
+def lies_flat(vertices: Floats, simplices: Indices, border: Indices) -> bool:
+    """Whether no simplex is inverted or collapsed, and in the plane no `border` edges cross."""
+    if vertices.shape[1] == 3:
+        return _has_volume(vertices, simplices)
+    return _is_one_to_one(vertices, simplices, border)
+
+
+@kernel
+def _has_volume(vertices: Floats, tetrahedra: Indices) -> bool:
+    edges = np.empty((3, 3))
+    for t in range(len(tetrahedra)):
+        extent = volume = 0.0
+        for k in range(3):
+            for i in range(3):
+                edges[k, i] = vertices[tetrahedra[t, k + 1], i] - vertices[tetrahedra[t, 0], i]
+                extent += edges[k, i] ** 2
+        for i in range(3):
+            j, k = (i + 1) % 3, (i + 2) % 3
+            volume += edges[0, i] * (edges[1, j] * edges[2, k] - edges[1, k] * edges[2, j])
+        if not volume > MIN_HEIGHT * extent * np.sqrt(extent):
+            return False
+    return True
+
+
+@kernel
+def _is_one_to_one(vertices: Floats, triangles: Indices, border: Indices) -> bool:
     for t in range(len(triangles)):
         a, b, c = triangles[t, 0], triangles[t, 1], triangles[t, 2]
         extent = 0.0

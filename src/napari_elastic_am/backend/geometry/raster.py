@@ -18,13 +18,17 @@ def rasterise(template: Template, landmarks: Floats, shape: tuple[int, ...]) -> 
     region below or to the right of it, so neighbours leave no gap and never overlap. A region with
     a missing landmark has no pixels.
     """
-    labels = [region.label for region in template.regions]
-    image = np.zeros(shape[:2], np.result_type(*map(np.min_scalar_type, [0, *labels])))
+    image = np.zeros(shape[:2], label_type(template))
     for region in template.regions:
         if loops := _loops(region, landmarks):
             ends = np.concatenate([part for loop in loops for part in (loop[1:], loop[:1])])
             _fill(image, np.concatenate(loops), ends, image.dtype.type(region.label))
     return image
+
+
+def label_type(template: Template) -> np.dtype[np.integer]:
+    labels = [region.label for region in template.regions]
+    return np.result_type(*map(np.min_scalar_type, [0, *labels]))
 
 
 def region_areas(template: Template, landmarks: Floats) -> dict[int, float]:

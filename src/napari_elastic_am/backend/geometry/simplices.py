@@ -29,10 +29,13 @@ def deformation_gradients(vertices: Floats, simplices: Indices, gradients: Float
     return np.asarray(vertices[..., simplices, :].swapaxes(-1, -2) @ gradients)
 
 
-def grid_points(vertices: Floats, simplices: Indices, step: float) -> tuple[Indices, Floats]:
+def grid_points(
+    vertices: Floats, simplices: Indices, step: float, once: bool = True
+) -> tuple[Indices, Floats]:
     """The points of a regular grid inside a mesh: each one's simplex and barycentric coordinates.
 
-    They come sorted by simplex. The grid's points lie at whole multiples of `step`.
+    They come sorted by simplex. The grid's points lie at whole multiples of `step`. A point that
+    several simplices hold comes `once`, or for each.
     """
     corners = vertices[simplices] / step
     low = np.ceil(corners.min(axis=1)).astype(np.intp)
@@ -48,8 +51,9 @@ def grid_points(vertices: Floats, simplices: Indices, step: float) -> tuple[Indi
     weights = np.einsum("nkd,nd->nk", gradients[owner], points - corners[owner, 0])
     weights[:, 0] += 1
     inside = np.flatnonzero((weights > -1e-9).all(axis=1))
-    once = np.sort(inside[np.unique(points[inside], axis=0, return_index=True)[1]])
-    return owner[once], weights[once]
+    if once:
+        inside = np.sort(inside[np.unique(points[inside], axis=0, return_index=True)[1]])
+    return owner[inside], weights[inside]
 
 
 def interpolate(vertices: Floats, simplices: Indices, owner: Indices, weights: Floats) -> Floats:

@@ -10,6 +10,7 @@ from ..geometry.mesh import Mesh
 from ..geometry.strain import strain, strain_pullback, to_tensors, to_vectors
 from ..jit import kernel
 from ..types import Floats, Indices
+from .hencky import in_plane, in_space
 from .pca import principal_components
 
 ISOTROPIC_DEVIATION = 0.1
@@ -111,49 +112,9 @@ def elastic_energy(
 
 @kernel
 def hencky_residuals(
-    prior: ElasticPrior, vertices: Floats, triangles: Indices, gradients: Floats
+    prior: ElasticPrior, vertices: Floats, simplices: Indices, gradients: Floats
 ) -> tuple[Floats, Floats]:
-    """The (t, 3) whitened Hencky strains of a flat mesh, and their (t, 3, 6) Jacobians.
-
-    In the plane, log U = log(det F) / 2 · I + atanh(q) / q · D, where C = FᵀF has the half trace
-    h, and D = (C / h - I) / 2 has the eigenvalues ±q / 2.
-    """
-    residuals = np.empty((len(triangles), 3))
-    jacobians = np.empty((len(triangles), 3, 6))
-    root2 = np.sqrt(2.0)
-    for t in range(len(triangles)):
-        a = b = c = d = 0.0
-        for k in range(3):
-            y, x = vertices[triangles[t, k], 0], vertices[triangles[t, k], 1]
-            a, b = a + y * gradients[t, k, 0], b + y * gradients[t, k, 1]
-            c, d = c + x * gradients[t, k, 0], d + x * gradients[t, k, 1]
-        determinant, half = a * d - b * c, (a * a + b * b + c * c + d * d) / 2
-        stretch, shear = (a * a + c * c - half) / half, (a * b + c * d) / half
-        q2, slack = stretch * stretch + shear * shear, (determinant / half) ** 2
-        if q2 < 1e-6:
-            gain, bend = 1 + q2 / 3, 2 / 3
-        else:
-            q = np.sqrt(q2)
-            gain = np.log((1 + q) * half / determinant) / q
-            bend = (1 / slack - gain) / q2
-        dilation = np.log(determinant) / 2
-        e0 = dilation + gain * stretch / 2 - prior.mean[t, 0]
-        e1 = gain * shear / root2 - prior.mean[t, 1]
-        e2 = dilation - gain * stretch / 2 - prior.mean[t, 2]
-        w = prior.whitening
-        for i in range(3):
-            residuals[t, i] = w[t, i, 0] * e0 + w[t, i, 1] * e1 + w[t, i, 2] * e2
-        for j in range(6):
-            g0, g1 = gradients[t, j // 2, 0], gradients[t, j // 2, 1]
-            u, v, cofactor = (c, d, a * g1 - b * g0) if j % 2 else (a, b, d * g0 - c * g1)
-            d_half = u * g0 + v * g1
-            d_stretch = (u * g0 - v * g1 - stretch * d_half) / half
-            d_shear = (u * g1 + v * g0 - shear * d_half) / half
-            d_gain = bend * (stretch * d_stretch + shear * d_shear)
-            d_dilation = cofactor / (2 * determinant)
-            d_difference = (d_gain * stretch + gain * d_stretch) / 2
-            e0, e2 = d_dilation + d_difference, d_dilation - d_difference
-            e1 = (d_gain * shear + gain * d_shear) / root2
-            for i in range(3):
-                jacobians[t, i, j] = w[t, i, 0] * e0 + w[t, i, 1] * e1 + w[t, i, 2] * e2
-    return residuals, jacobians
+    """The (t, s) whitened Hencky strains of a flat mesh, and their Jacobians in the corners."""
+    if vertices.shape[1] == 3:
+        return in_space(prior.mean, prior.whitening, vertices, simplices, gradients)
+    return in_plane(prior.mean, prior.whitening, vertices, simplices, gradients)

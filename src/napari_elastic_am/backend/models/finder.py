@@ -84,11 +84,11 @@ class Finder:
     ) -> list[Candidate]:
         """The likely places, best first: over the point `near`, and no smaller than `least`."""
         low, high = self.angles[0] - degrees, self.angles[1] + degrees
-        angles = tuple(_centres(low, min(high, low + 360), ANGLE_STEP).tolist())
+        angles = tuple(centres_of_parts(low, min(high, low + 360), ANGLE_STEP).tolist())
         corner, end = picture.box
         found = []
         for size in np.exp(
-            _centres(np.log(max(sizes[0], least)), np.log(sizes[1]), np.log(SIZE_STEP))
+            centres_of_parts(np.log(max(sizes[0], least)), np.log(sizes[1]), np.log(SIZE_STEP))
         ):
             looks = [
                 look
@@ -204,7 +204,7 @@ def _tiles(length: int, radius: int) -> Iterator[tuple[slice, slice, int]]:
         yield slice(first, end + radius), slice(start - first, end - first), TILE
 
 
-def _centres(low: float, high: float, step: float) -> Floats:
+def centres_of_parts(low: float, high: float, step: float) -> Floats:
     """The middles of the fewest equal parts of a range that are no longer than `step`."""
     count = max(int(np.ceil((high - low) / step)), 1)
     return low + (np.arange(count) + 0.5) * (high - low) / count

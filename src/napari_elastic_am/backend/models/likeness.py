@@ -41,12 +41,15 @@ def learn_likeness(probe: Probe, values: Floats) -> Likeness:
     with_others = (np.tensordot(units, total) - 1) / max(count - 1, 1)
     pairs = count * (count - 1) / 2
     pairwise = max((pairs * np.median(with_others) + USUAL_CORRELATION) / (pairs + 1), 0.05)
-    # The Spearman-Brown formula, for one image against the mean of `count` others.
-    usual = pairwise / np.sqrt(pairwise + (1 - pairwise) / count)
-    usual *= 1 + FLATTERY / count
+    usual = against_mean(pairwise, count)
     return Likeness(
         probe, _unit(total), float(usual), float(with_others.std() / pairwise) if count > 2 else 0.0
     )
+
+
+def against_mean(pairwise: float, count: int) -> float:
+    """A fitted image's correlation with the mean of `count` others, by Spearman and Brown."""
+    return float(pairwise / np.sqrt(pairwise + (1 - pairwise) / count) * (1 + FLATTERY / count))
 
 
 def _unit(values: Floats) -> Floats:

@@ -70,7 +70,7 @@ class Picture:
     def _colours(self) -> list[list[Floats]]:
         if self._pixels.ndim == 2:
             return [self._grey] * 3
-        return [[plane] for plane in _tamed(np.moveaxis(self._pixels[..., :3], 2, 0))]
+        return [[plane] for plane in tamed(np.moveaxis(self._pixels[..., :3], 2, 0))]
 
     def _cut(
         self, pyramid: list[Floats], pose: Affine, low: Floats, high: Floats, zoom: float
@@ -86,16 +86,16 @@ class Picture:
 
 
 def _grey(pixels: Array) -> Floats:
-    return _tamed(pixels if pixels.ndim == 2 else pixels[..., :3] @ LUMINANCE)
+    return tamed(pixels if pixels.ndim == 2 else pixels[..., :3] @ LUMINANCE)
 
 
-def _tamed(values: Array) -> Floats:
+def tamed(values: Array) -> Floats:
     """Float32 values that are safe to square. Those that aren't finite take a neighbour's."""
     if values.dtype.kind in "biu" and values.itemsize <= 2:
         return values.astype(f32, order="C")
     low, high = float(values.min()), float(values.max())
     if not np.isfinite(high - low):
-        return _tamed(_filled(values))
+        return tamed(_filled(values))
     tame = np.subtract(values, low, order="C", dtype=np.promote_types(values.dtype, f32))
     tame /= (high - low) or 1
     return tame.astype(f32, copy=False)

@@ -1,0 +1,112 @@
+"""A trained model of a solid at work. Points are in the volume's physical coordinates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...geometry.mesh import Mesh
+from ...geometry.procrustes import Affine
+from ...models.elastic import ElasticPrior
+from ...models.solids.block import Block
+from ...models.solids.finder import SolidFinder
+from ...models.solids.locator import SurfaceLocator
+from ...models.solids.look import Look
+from ...models.solids.patches import patch_view
+from ...types import Floats
+from ..energy import Targets, targets_at
+from ..gauss_newton import Body, body_of
+from ..pinning import PIN, STAY
+from ..stages import descend
+
+RIVALS = 3
+
+
+class SurfaceStage(NamedTuple):
+    """Ask a locator where the landmarks belong and let the prior weigh its answers, `rounds` times.
+
+    All the answers together count as `weight` independent ones.
+    """
+
+    locator: SurfaceLocator
+    rounds: int
+    weight: float
+
+
+@dataclass(frozen=True, eq=False)
+class SolidEngine:
+    """All that training learns.
+
+    `sizes` and `voxel_sizes` are the least and greatest training diameter in millimetres, where
+    known, and in voxels.
+    """
+
+    mesh: Mesh
+    prior: ElasticPrior
+    stages: tuple[SurfaceStage, ...]
+    finder: SolidFinder
+    look: Look
+    sizes: tuple[float, float] | None
+    pixel_sizes: tuple[float, float]
+    training_count: int
+
+    @cached_property
+    def body(self) -> Body:
+        return body_of(self.mesh)
+
+    def place(
+        self, block: Block, sizes: tuple[float, float], degrees: float, near: Floats | None
+    ) -> Floats:
+        """A start: the likeliest place, among a few separate ones."""
+        poses: list[Affine] = []
+        for pose in self.finder.anywhere(block, sizes, degrees, near):
+            if all(np.linalg.norm(pose.shift - other.shift) > pose.scale / 4 for other in poses):
+                poses.append(pose)
+        starts = [pose(self.mesh.vertices) for pose in poses[:RIVALS]]
+        return max(starts, key=lambda start: self.look.likeness(self.mesh, block, start))
+
+    def refine(
+        self,
+        block: Block,
+        vertices: Floats,
+        pins: Floats | None = None,
+        watch: Callable[[Floats], object] | None = None,
+        stages: Sequence[SurfaceStage] | None = None,
+    ) -> Floats:
+        """Run the stages. `pins` is (p, 3), and NaN for the landmarks that are free."""
+        count = self.mesh.template.count
+        pins = np.full((count, 3), np.nan) if pins is None else pins
+        vertices = self._meet(vertices, pins)
+        for locator, rounds, weight in stages or self.stages:
+            pose = self.mesh.pose(vertices)
+            local, held = pose.inverse(vertices), targets_at(pose.inverse(pins), PIN)
+            view = patch_view(block, pose, local[:count], locator.zoom)
+            for _ in range(rounds):
+                positions, precisions = locator.locate(view, local[:count])
+                targets = Targets(positions, precisions * (weight / count)).joined(held)
+                local = descend(self.body, self.prior, local, targets, 1, 0.0)[-1]
+                if watch:
+                    watch(pose(local))
+            vertices = pose(local)
+        return self._meet(vertices, pins)
+
+    def quality(self, block: Block, vertices: Floats) -> float:
+        """From 0 to 1. It is low where the volume doesn't look like the object, or ends in it."""
+        likeness = self.look.likeness(self.mesh, block, vertices)
+        in_view = block.share_in_view(vertices[: self.mesh.template.count])
+        return float(np.prod((1 + np.tanh([(likeness - 0.65) / 0.15, (in_view - 0.7) / 0.1])) / 2))
+
+    def _meet(self, vertices: Floats, pins: Floats) -> Floats:
+        """Put the pinned landmarks on their pins, or as near as they go without a fold."""
+        pinned, pose = np.flatnonzero(np.isfinite(pins[:, 0])), self.mesh.pose(vertices)
+        if np.abs(vertices[pinned] - pins[pinned]).max(initial=0) > 1e-3 * pose.scale:
+            local, held = pose.inverse(vertices), targets_at(pose.inverse(pins), PIN)
+            targets = targets_at(local[: len(pins)], STAY / 10).joined(held)
+            vertices = pose(descend(self.body, self.prior, local, targets, 10, 1e-4)[-1])
+        exact = vertices.copy()
+        exact[pinned] = pins[pinned]
+        return exact if self.mesh.lies_flat(exact) else vertices

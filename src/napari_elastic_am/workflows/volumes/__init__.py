@@ -1,0 +1,1 @@
+"""Structures in volumes, modelled as solids."""

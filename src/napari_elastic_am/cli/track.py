@@ -76,7 +76,7 @@ def track(
     if not overwrite:
         folder.check_unused()
     trained = load_slice_model(model) if model else None
-    plane = plane or (trained.plane if trained and source else None)
+    view = plane or (trained.plane if trained and source else None)
     outlined = read_annotated(images, masks, landmarks, template, plane, pixel_size)
     joins = outlined.template
     with progress_bar("Tracking") as progress:

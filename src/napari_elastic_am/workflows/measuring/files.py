@@ -217,7 +217,7 @@ def _joined(name: str, parts: list[Series]) -> Series:
         if (
             part.shape != (1, first.shape[1])
             or len({*map(len, sizes)}) > 1
-            or not np.allclose(*sizes, rtol=1e-3)
+            or not np.allclose(sizes[0], sizes[1], rtol=1e-3)
         ):
             raise InputError(
                 f"{first.name} and {part.name} are named as phases of one heart, but are not "

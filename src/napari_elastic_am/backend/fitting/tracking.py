@@ -23,10 +23,11 @@ from ..models.texture import Samples, Texture, choose_samples, warp
 from ..types import Array, Floats
 from .cholesky import find_pattern
 from .energy import Targets, targets_at
-from .engine import START, Engine
+from .engine import Engine
 from .gauss_newton import Body
 from .quality import FAILED
 from .stages import SETTLED, descend
+from .starting import START
 from .tracking_levels import GUIDED, JUDGE, LEVELS
 
 MOST_SAMPLES = 1500

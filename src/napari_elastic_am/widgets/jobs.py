@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -46,8 +47,8 @@ class Runner(QObject):
         self._timer = QTimer(self)
         self._timer.setInterval(25)
         self._timer.timeout.connect(self._poll)
-        abandon = partial(_abandon, self._jobs, workspace)
-        self.destroyed.connect(abandon)
+        # A partial would be cleared along with a closed dock's garbage, and crash when called.
+        self.destroyed.connect(weakref.finalize(self, _abandon, self._jobs, workspace))
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self.cancel)
 
@@ -103,7 +104,7 @@ class Runner(QObject):
         self._workspace.notice = Notice(text, is_error=True)
 
 
-def _abandon(jobs: list[Job], workspace: Workspace, *_: object) -> None:
+def _abandon(jobs: list[Job], workspace: Workspace) -> None:
     while jobs:
         jobs.pop().cancelled.set()
         workspace.activity = None

@@ -182,7 +182,7 @@ def test_a_segmenter_comes_from_an_entry_point_and_its_faults_are_named(
     assert "b: The segmenter gave" in segment_project(project, lambda image: image).notes[1]
     assert "ZeroDivisionError" in segment_project(project, lambda image: 1 / 0).notes[0]
     np.testing.assert_array_equal(project.annotation("b")[()].mask, masks["b"])
-    with pytest.raises(InputError, match="Choose from .*green"):
+    with pytest.raises(InputError, match=r"Choose from .*green"):
         segment_project(project, "blue")
 
 

@@ -133,7 +133,7 @@ def spoiled(value, points=slice(None)):
     ("message", "attempt"),
     [
         ("group c has only one", lambda: space_of(None, {"g": [*GROUPS[1:], "c"]}).stats("g")),
-        ("s23: no group in the column g", lambda: space_of(None, {"g": [*GROUPS[1:], None]}).stats("g")),
+        ("s23: no group", lambda: space_of(None, {"g": [*GROUPS[1:], None]}).stats("g")),
         ("group c is empty", lambda: space_of().pairwise({"a": NAMES, "c": []})),
         ("group c is empty", lambda: space_of(only={"g": "c"})),
         ("s2 is in both", lambda: space_of().pairwise({"a": NAMES[:3], "b": NAMES[2:]})),
@@ -144,7 +144,7 @@ def spoiled(value, points=slice(None)):
         ("missing from s5, first landmark 3", lambda: space_of(spoiled(np.nan, 2))),
         ("s5: all landmarks are in one place", lambda: space_of(spoiled(7))),
         ("same shape", lambda: space_of(np.array([OVAL @ rotation(d) for d in range(24)]))),
-        ("s0: no value in the column age", lambda: space_of(None, {"age": ["NA", *range(23)]}).anova("age")),
+        ("s0: no value", lambda: space_of(None, {"age": ["NA", *range(23)]}).anova("age")),
         ("not a number", lambda: space_of(None, {"age": ["4O", *range(23)]}).anova("age")),
         ("all of one subject", lambda: space_of(subject="g").stats("g")),
     ],

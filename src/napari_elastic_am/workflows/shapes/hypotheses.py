@@ -19,6 +19,7 @@ from ...backend.analysis.statistics.comparisons import (
     disparities,
     goodall,
     hotelling,
+    obrien_scores,
 )
 from ...backend.analysis.statistics.design import Term, codes, means
 from ...backend.analysis.statistics.permutations import Permutations, false_discovery_rates, holm
@@ -199,15 +200,14 @@ def disparity(space: Space, group: By, *, progress: Progress | None = None) -> R
     groups = comparable(space.specimens, group)
     method = (
         "Disparity: the mean squared distance of subjects from their group's mean. Tests permute "
-        f"these squares, times n / (n - 1) lest small groups seem less varied. {CORRECTED}"
+        f"O'Brien's (1979) scores, and their differences are of variances over n - 1. {CORRECTED}"
     )
     result = grouped_result(space, "disparity", method, groups)
     cells = codes(np.column_stack([space.specimens.subjects[groups.rows], groups.labels]))
     firsts = np.unique(cells, return_index=True)[1]
     units = replace(groups, rows=groups.rows[firsts], labels=groups.labels[firsts])
     squares = disparities(means(space.coordinates[groups.rows], cells), units.labels)
-    sizes, unbiased = np.bincount(units.labels), np.zeros(len(space))
-    unbiased[units.rows] = squares * (sizes / (sizes - 1))[units.labels]
+    sizes = np.bincount(units.labels)
     result.tables["disparity"] = [
         {"group": name, "subjects": int(size), "disparity": float(value)}
         for name, size, value in zip(groups.names, sizes, means(squares, units.labels))
@@ -216,9 +216,10 @@ def disparity(space: Space, group: By, *, progress: Progress | None = None) -> R
         name = groups.names[sizes.argmin()]
         result.notes.append(f"Disparities are not tested, since {name} has only two subjects.")
         return result
-    table = []
+    table, scores = [], np.zeros(len(space))
+    scores[units.rows] = obrien_scores(squares, units.labels)
     for pair in contrasts(space, units, None, (), progress):
-        found = pair.test(unbiased[pair.rows, None, None])
+        found = pair.test(scores[pair.rows, None, None])
         table.append(pair.head(found) | site_rows(found)[0])
     result.tables["disparity_tests"] = _corrected(result, table)
     result.findings.append(_count_found(table, "Disparities"))

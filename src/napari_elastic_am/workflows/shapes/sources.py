@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from ...io.formats.pixels import ImageFinder
 from ...io.images import find_images
 from ...io.landmarks import describe
 from ...io.scan import Position, Scan, reading
+from ...io.sheets import Sheet
 from ...io.templates import read_template
 from ...io.views import shown
 from ...project import STATUS, Project, is_project
@@ -189,20 +191,26 @@ def _of_path(path: Path, images: Path | None) -> Specimens:
         kept = set(landmarks.unmatched) <= set(landmarks.names)
         case = "Without an image" if kept else "Left out, without an image"
         found = found.noting(f"{case} in {images}: {some(landmarks.unmatched)}.")
-    if not sheet:
-        return found
+    if sheet:
+        found = _as_fits(found, sheet, batch)  # `photo` looks at whether these are 2D.
+    return found
+
+
+def _as_fits(found: Specimens, sheet: Sheet, batch: _Batch) -> Specimens:
+    """With the statuses and measurements of a result folder."""
+    statuses, remarks = sheet.columns["status"], sheet.columns.get("remark", repeat(""))
+    statuses[:] = [(own == "ok" and remark) or own for own, remark in zip(statuses, remarks)]
     keys = [(row.name, row.position) for row in found.rows]
     found = replace(found, columns=found.columns | by_key(sheet, keys))
-    placed, rows = set(keys), list(zip(sheet_keys(sheet), sheet.columns["status"]))
-    for status in dict.fromkeys(sheet.columns["status"]):
+    placed, rows = set(keys), list(zip(sheet_keys(sheet), statuses))
+    for status in dict.fromkeys(statuses):
         if lost := [describe(*key) for key, own in rows if own == status and key not in placed]:
             reason = UNUSABLE.get(status, "without landmarks")
             found = found.noting(f"Left out, {reason} ({len(lost)}): {some(lost)}.")
     found = _screened(found, "status")
     if batch.template and batch.template.count == found.template.count:
         found = replace(found, template=batch.template)
-    found = replace(found, shapes=_facing_alike(found.shapes))  # `photo` looks at this one.
-    return found
+    return replace(found, shapes=_facing_alike(found.shapes))
 
 
 def _facing_alike(shapes: Floats) -> Floats:

@@ -139,6 +139,17 @@ def disparities(values: Floats, groups: Indices) -> Floats:
     return np.asarray(np.square(deviations(values, groups)).sum(axis=1))
 
 
+def obrien_scores(squares: Floats, groups: Indices) -> Floats:
+    """O'Brien's (1979) transform of `disparities`, for groups of three or more.
+
+    A group's mean score is its unbiased variance. The plain squares of a small group all depend
+    on its mean, and a test of them would reject too often.
+    """
+    n = np.bincount(groups)[groups]
+    totals = np.bincount(groups, squares)[groups]
+    return np.asarray(((n - 1.5) * n * squares - totals / 2) / ((n - 1) * (n - 2)))
+
+
 def scatter(scores: Floats, groups: Indices) -> tuple[Floats, Floats]:
     """The sums of squares between and within groups, for each column."""
     between = np.bincount(groups) @ np.square(means(scores, groups) - scores.mean(axis=0))

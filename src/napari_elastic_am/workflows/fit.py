@@ -25,7 +25,8 @@ class Fit:
     vertices
         (v, 2): the landmarks in the template's order, then the context around them.
     quality
-        From 0 to 1. It is low where the object is absent, mirrored or mostly out of view.
+        From 0 to 1: the Dice to expect, or its like for landmarks that enclose nothing. It is low
+        where the object is absent, mirrored or mostly out of view.
     shape
         The image's rows and columns.
     spacing
@@ -65,9 +66,13 @@ class Fit:
     def status(self) -> Literal["ok", "doubtful", "failed", "absent"]:
         if self.absent and not self.template.without(self.absent).regions:
             return "absent"
-        return (
-            "failed" if self.quality < FAILED else "doubtful" if self.quality < DOUBTFUL else "ok"
-        )
+        if self.quality < FAILED:
+            return "failed"
+        return "doubtful" if self.quality < self._least_sound else "ok"
+
+    @property
+    def _least_sound(self) -> float:
+        return DOUBTFUL
 
     @property
     def labels(self) -> Array:

@@ -11,7 +11,7 @@ from ..backend.fitting.engine import Engine
 from ..backend.fitting.evidence import Evidence
 from ..backend.fitting.pinning import surroundings
 from ..backend.fitting.placement import Search, place, with_second_try
-from ..backend.fitting.quality import DOUBTFUL, quality
+from ..backend.fitting.quality import ASTRAY, quality
 from ..backend.geometry.missing import complete
 from ..backend.models.picture import Picture
 from ..backend.types import Array, Floats
@@ -55,12 +55,12 @@ class ImageFitting:
     def from_search(self, search: Search, near: Floats | None = None) -> Fit:
         """Search quickly, and again more thoroughly if what is found is doubtful."""
         fit = self._find(search, near, thorough=False)
-        if fit.quality >= DOUBTFUL or fit.quality == 0:
+        if fit.quality >= ASTRAY or fit.quality == 0:
             return fit
         if search.sizes == Search().sizes and (self.engine.sizes is None or self.spacing is None):
             search = replace(search, sizes=ANY_RESOLUTION)
         second = self._find(search, near, thorough=True)
-        return second if second.quality >= DOUBTFUL else fit
+        return second if second.quality >= ASTRAY else fit
 
     def result(self, vertices: Floats, rating: float, absent: frozenset[int]) -> Fit:
         """The fit with these physical vertices."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..backend.fitting.engine import Engine, Stacking
 from ..backend.fitting.placement import Search
-from ..backend.fitting.quality import DOUBTFUL, FAILED
+from ..backend.fitting.quality import ASTRAY, FAILED
 from ..backend.fitting.stacks import find_anchor, follow, is_volume, likeliest_runs, stack_cues
 from ..backend.models.picture import Picture
 from ..backend.types import Array, Floats, Progress
@@ -57,9 +57,9 @@ def _apart(slices: Slices, count: int, search: Search, report: Report) -> list[F
         report(len(fits))
     forward = [(index, index - 1) for index in range(1, count)]
     for index, beside in [*forward, *(pair[::-1] for pair in reversed(forward))]:
-        if fits[index].quality < DOUBTFUL <= fits[beside].quality:
+        if fits[index].quality < ASTRAY <= fits[beside].quality:
             second = slices(index).from_start(fits[beside], guessed=True)
-            fits[index] = second if second.quality >= DOUBTFUL else fits[index]
+            fits[index] = second if second.quality >= ASTRAY else fits[index]
             report(count)
     return fits
 

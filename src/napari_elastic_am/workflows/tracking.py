@@ -9,6 +9,7 @@ from uuid import UUID, uuid4
 import numpy as np
 
 from ..backend.errors import InputError
+from ..backend.fitting.quality import ASTRAY
 from ..backend.fitting.tracking import Tracker
 from ..backend.fitting.tracking_keys import fill
 from ..backend.geometry.mesh import build_mesh
@@ -31,6 +32,11 @@ class TrackedFit(Fit):
     """Its landmarks mark the same tissue as those of all fits with the same `track`."""
 
     track: UUID | None = field(default=None, repr=False)
+
+    @property
+    def _least_sound(self) -> float:
+        """Its quality says whether the object was kept hold of, and estimates no Dice."""
+        return ASTRAY
 
 
 def track(

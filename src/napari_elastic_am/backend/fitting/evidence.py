@@ -47,7 +47,7 @@ class Evidence:
     def score(self) -> float:
         """Ranks rival fits of one object."""
         sureness, misfit = self._opinions.mean(axis=1)
-        return float(self.layout + sureness - misfit - 0.15 * np.log(self._strain_energy + 1))
+        return float(self.layout + sureness - misfit - 0.15 * np.log(self.strain_energy + 1))
 
     @cached_property
     def cues(self) -> Floats:
@@ -91,8 +91,9 @@ class Evidence:
         moves = positions - landmarks
         return np.array([sureness, np.log1p(np.einsum("pi,pij,pj->p", moves, precisions, moves))])
 
-    @property
-    def _strain_energy(self) -> float:
+    @cached_property
+    def strain_energy(self) -> float:
+        """How unlike the training shapes it is."""
         mesh, prior = self.engine.mesh, self.engine.prior
         if not mesh.lies_flat(self._local):
             return 1e4

@@ -1,16 +1,61 @@
 """How far a fit can be trusted."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 
+from ..geometry.mesh import Mesh
+from ..geometry.raster import region_areas
 from .evidence import Evidence
 from .placement import place
 
-DOUBTFUL, FAILED = 0.5, 0.05
+DOUBTFUL, FAILED = 0.8, 0.05
 """The qualities below which a fit has these statuses."""
+ASTRAY = 0.5
+"""Below this quality the fit may lie on something else, so another start is worth a try."""
+BAND = 10.0
+"""The thinness that stands in where landmarks enclose nothing."""
 
 
 def quality(fit: Evidence, *, mirror: bool) -> float:
-    """From 0 to 1.
+    """The accuracy to expect, from 0 to 1; or less, if this may not be the object at all."""
+    plausible = _plausibility(fit, mirror=mirror)
+    return plausible and min(_accuracy(fit), plausible + 4 * max(plausible - ASTRAY, 0))
+
+
+def _accuracy(fit: Evidence) -> float:
+    """The Dice to expect, from the distance to expect between the outlines and the true ones.
+
+    The weights are those of a logistic regression on held-out fits of five kinds of object. The
+    cues are kept within the ranges that those had.
+    """
+    correlation = fit.detail * fit.engine.detail.usual
+    strain = min(fit.strain_energy / len(fit.engine.mesh.simplices) + 0.01, 7)
+    pixels = min(max(fit.pose.scale / math.sqrt(fit.picture.spacing.prod()), 60), 200)
+    likeness = 4.7 * correlation + 2.0 * min(fit.layout, 1)
+    distance = math.exp(7.6 - likeness) * math.sqrt(strain) / pixels**1.23
+    return 1 / (1 + distance * _thinness(fit.engine.mesh))
+
+
+@lru_cache(maxsize=8)
+def _thinness(mesh: Mesh) -> float:
+    """The Dice that the mean shape's regions lose for each diameter that their outlines are off."""
+    template, points = mesh.template, mesh.landmarks @ [1, 1j]
+    if template.paths or not template.regions:
+        return BAND
+    areas = region_areas(template, mesh.landmarks)
+    lengths = [
+        sum(np.abs(np.diff(points[[*loop, loop[0]]])).sum() for loop in region.loops)
+        for region in template.regions
+    ]
+    return float(
+        np.mean([n / (2 * areas[r.label] + 1e-6) for n, r in zip(lengths, template.regions)])
+    )
+
+
+def _plausibility(fit: Evidence, *, mirror: bool) -> float:
+    """From 0 to 1: whether the mesh lies on the object.
 
     Wrong detail, or an object half out of view, takes it to 0. A wrong layout alone, as in other
     surroundings, only takes it low; so does a picture that fits far better in a `mirror`.

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from ..geometry.outlines import slide_towards
 from ..types import Array, Floats
-from .quality import DOUBTFUL
+from .quality import ASTRAY
 from .tracking import Tracked, Tracker
 
 
@@ -43,7 +43,7 @@ def fill(
 
     for begin, end in gaps:
         *forward, arrival = follow(begin, range(begin + 1, end + 1))
-        if end in loose and arrival.quality >= DOUBTFUL:
+        if end in loose and arrival.quality >= ASTRAY:
             found[end] = Tracked(slide_towards(tracker.mesh, found[end].vertices, arrival[0]), 1.0)
         backward = [*follow(end, range(end - 1, begin, -1))][::-1]
         for step, pair in enumerate(zip(forward, backward), 1):

@@ -74,3 +74,16 @@ def test_importing_keeps_what_was_accepted(project, tmp_path, spots):
     assert (project.annotation("a")[()].landmarks == spots + 1).all()
     project.import_landmarks(path, overwrite=True)
     assert (project.annotation("a")[()].landmarks == spots).all()
+
+
+def test_a_3d_project_keeps_volumes_and_their_landmarks(tmp_path):
+    project, volume = Project.create(tmp_path / "p", 3), np.zeros((5, 8, 10))
+    points = np.array([[1.0, 2, 3], [4, 6, 1], [0, 7, 9]])
+    volume[tuple(points.astype(int).T)] = 1, 2, 3
+    project.templates.save(ProjectTemplate.of("marks", Template(3)))
+    project.annotate(project.add_array("a", volume), landmarks=points)
+    project.process(edits.rotate(90))
+    moved = project.annotation("a")[()].landmarks.round().astype(int)
+    assert project.image("a")[tuple(moved.T)].tolist() == [1, 2, 3]
+    with pytest.raises(InputError, match="project of volumes"):
+        project.add_array("flat", np.eye(4))

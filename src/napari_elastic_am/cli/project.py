@@ -1,5 +1,6 @@
 """`elastic-am project`: making a project, and what goes in and out of it."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -205,7 +206,7 @@ def augment(
 
     if template and len(template) != len(parts):
         raise InputError(f"Give --template once for each of the {len(parts)} parts, or not at all.")
-    pairing = Pairing.suggest([*zip(map(open_project, parts), template or [None] * len(parts))])
+    pairing = Pairing.suggest([*zip_longest(map(open_project, parts), template or ())])
     if pairs and not pairs.exists():
         pairing.write(pairs)
         say(f"Wrote {pairs}. Edit it, and run this command again.")

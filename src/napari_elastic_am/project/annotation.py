@@ -157,7 +157,7 @@ class Annotation(Mapping[Index, Mark]):
         old = next((mark for mark in self.stored.marks if mark.index == index), None)
         if status != "rejected" and not (old and (old.points or old.mask)):
             raise InputError(f"{self.specimen.name} has no annotation that could be {status}.")
-        about = {"status": status, "by": user(), "when": now(), "note": note}
+        about: dict[str, Any] = {"status": status, "by": user(), "when": now(), "note": note}
         return self._with({index: old.replace(**about) if old else _Mark(index=index, **about)})
 
     def without(self, index: Index = ()) -> "Annotation":
@@ -179,7 +179,7 @@ class Annotation(Mapping[Index, Mark]):
             about["mask"] = _Mask.of(self._checked_mask(np.asarray(mark.mask)))
         if mark.landmarks is not None:
             points = self._checked_landmarks(np.asarray(mark.landmarks, float))
-            ids, is_known = self.template.ids, np.isfinite(points).all(axis=1)
+            ids, is_known = self.template.ids, np.all(np.isfinite(points), axis=1)
             rows = (row if known else None for row, known in zip(points.tolist(), is_known))
             about["points"] = dict(zip(ids, rows))
             about["unchecked"] = [ids[at] for at in sorted(mark.unchecked)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..backend.errors import InputError
 from ..backend.geometry.procrustes import procrustes_mean, shape_size, similarity
-from ..backend.types import Floats, Progress
+from ..backend.types import Array, Floats, Progress
 from ..io.formats import LandmarkSet
 from ..io.images import image_stem
 from ..io.names import ImageIndex
@@ -127,21 +127,21 @@ class Joined:
         template = project.templates.save(
             ProjectTemplate(
                 name=" + ".join(parts),
-                points=[point.replace(at=at) for point, at in zip(points, mean)],
-                paths=[path for part in parts.values() for path in part.paths],
-                regions=[region.replace(label=at) for at, region in enumerate(regions, start=1)],
-                pairs=[pair for part in parts.values() for pair in part.pairs],
+                points=tuple(point.replace(at=at) for point, at in zip(points, mean)),
+                paths=tuple(path for part in parts.values() for path in part.paths),
+                regions=tuple(each.replace(label=at) for at, each in enumerate(regions, start=1)),
+                pairs=tuple(pair for part in parts.values() for pair in part.pairs),
                 edit_sets={title: part.ids for title, part in parts.items()},
             )
         )
         for title, part in parts.items():
             project.point_sets(template.name).save(PointSet(name=title, points=part.ids))
-        step = Step() if self.unit == "px" else Step(spacing=(1, 1), unit="mm" * bool(self.unit))
+        step = Step() if self.unit == "px" else Step(spacing=(1, 1), unit="mm" if self.unit else "")
         depth = 1 if step.spacing and project.ndim == 3 else None
         with refreshing(project) as report:
             report.unmatched += self.unpaired
             for name, shape in zip(counting(self.names, progress), self.points, strict=True):
-                record = project.records.save(Specimen(name=name, steps=[step], depth=depth))
+                record = project.records.save(Specimen(name=name, steps=(step,), depth=depth))
                 project.save(project.annotation_of(record, template).with_mark(Mark(shape)))
                 report.done.append(record.name)
             project.set_metadata(self._metadata())
@@ -168,7 +168,7 @@ def _rows(found: LandmarkSet, cells: list[str], title: str) -> list[int]:
 
 def _aligned(shapes: Floats, names: list[str], title: str) -> Floats:
     """The shapes moved and turned onto their mean, at their own sizes."""
-    known = np.isfinite(shapes).all(axis=2)
+    known: Array = np.all(np.isfinite(shapes), axis=2)
     for name, shape, own in zip(names, shapes, known):
         if own.sum() < 2 or not shape_size(shape[own]):
             raise InputError(f"{name} of {title} has no two landmarks that lie apart.")

@@ -108,7 +108,8 @@ def export_masks(
         scan = project.scan(annotation.specimen)
         labels = np.zeros((*scan.stack_shape, *scan.shape[1:]), np.uint16)
         for index in accepted:
-            labels[index] = annotation[index].mask
+            if (mask := annotation[index].mask) is not None:
+                labels[index] = mask
         path = folder / (stems[plain[annotation.specimen.name]] + scan.mask_suffix)
         slices = list(labels.reshape(-1, *scan.shape[1:]))
         scan.write_mask(path, slices, np.min_scalar_type(labels.max()))

@@ -79,7 +79,7 @@ class Folder:
     @classmethod
     def create(cls, path: Location, ndim: int = 2) -> Self:
         """Make a project in a new or empty folder. With `ndim` 3, specimens are volumes."""
-        root, header = Path(path), Header(format=FORMAT, version=VERSION, ndim=ndim)
+        root, header = Path(path), Header(format=FORMAT, version=VERSION).replace(ndim=ndim)
         with writing(root):
             check_empty(root)
             write_record(root / HEADER, header)

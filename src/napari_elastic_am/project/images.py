@@ -93,7 +93,7 @@ def describe(project: Folder, name: str, source: Source, plane: str | None) -> S
         plane=plane,
         stack_shape=scan.stack_shape,
         depth=scan.depth,
-        steps=[Step(shape=scan.shape[1:], spacing=scan.spacing)],
+        steps=(Step(shape=(scan.shape[1], scan.shape[2]), spacing=scan.spacing),),
     )
 
 

@@ -73,7 +73,7 @@ class Import:
             report.unmatched += dict.fromkeys(
                 [*found.unmatched, *(n for n in hosts if n not in rows)]
             )
-            kept = []
+            kept: list[str] = []
             for name in counting(placed, self.progress):
                 record = self._specimen(name, hosts[name], found, rows[name][0])
                 is_saved = self._save(template, record, placed[name])

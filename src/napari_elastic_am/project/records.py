@@ -96,7 +96,7 @@ class Specimen(Record, frozen=True):
     plane: str | None = None
     stack_shape: tuple[PositiveInt, ...] = ()
     depth: PositiveFloat | None = None
-    steps: tuple[Step, ...] = Field((Step(),), min_length=1)
+    steps: tuple[Step, ...] = Field(default=(Step(),), min_length=1)
     is_removed: bool = False
     split_from: str | None = None
 

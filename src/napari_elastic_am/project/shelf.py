@@ -52,7 +52,7 @@ class Record(Part, frozen=True):
     """`revision` tells which content of its file a record stems from. A new one has none."""
 
     name: Name
-    revision: str = Field("", exclude=True, repr=False)
+    revision: str = Field(default="", exclude=True, repr=False)
 
 
 Kind = TypeVar("Kind", bound=Record)

@@ -25,7 +25,7 @@ class Point(Part, frozen=True):
 class Area(Part, frozen=True):
     """A `Region` by point ids. Those of a template for masks have a name and no loops."""
 
-    label: int = Field(1, ge=1, lt=2**16)
+    label: int = Field(default=1, ge=1, lt=2**16)
     name: str = ""
     loops: tuple[tuple[str, ...], ...] = ()
 
@@ -88,10 +88,10 @@ class ProjectTemplate(Record, frozen=True):
 
         return cls(
             name=name,
-            points=[*map(point, range(joins.count))],
-            paths=[*map(ids, joins.paths)],
-            regions=[Area(label=r.label, loops=[*map(ids, r.loops)]) for r in joins.regions],
-            pairs=[*map(ids, pairs)],
+            points=tuple(map(point, range(joins.count))),
+            paths=tuple(map(ids, joins.paths)),
+            regions=tuple(Area(label=r.label, loops=(*map(ids, r.loops),)) for r in joins.regions),
+            pairs=tuple((one, other) for one, other in map(ids, pairs)),
             **fields,
         )
 

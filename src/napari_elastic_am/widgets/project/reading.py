@@ -1,6 +1,7 @@
 """Reading the project and its current specimen in the background, whenever they change."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from qtpy.QtCore import QObject, QTimer, Signal
@@ -8,7 +9,7 @@ from qtpy.QtCore import QObject, QTimer, Signal
 from ...layers.project import Shown, SpecimenLayers
 from ...layers.scene import Scene
 from ...project.overview import Contents
-from ...workflows.workspace import Workspace
+from ...workflows.workspace import Notice, Workspace
 from ..jobs import Job, Runner
 
 
@@ -18,7 +19,7 @@ class Reader:
     def __init__(self, space: Workspace, parent: QObject, finished: Callable[[], None]) -> None:
         # With a workspace of its own, reading neither shows as a job nor ends one.
         self._own = Workspace()
-        self._own.events.notice.connect(lambda notice: notice and setattr(space, "notice", notice))
+        self._own.events.notice.connect(partial(_pass_on, space), max_args=1)
         self._own.events.activity.connect(finished, max_args=0)
         self._runner = Runner(self._own, parent)
         self._key: object = None
@@ -121,3 +122,8 @@ class Reading(QObject):
     def _take_contents(self, contents: Contents | None) -> None:
         self.contents = contents or Contents()
         self.contents_read.emit()
+
+
+def _pass_on(space: Workspace, notice: Notice | None) -> None:
+    if notice:
+        space.notice = notice

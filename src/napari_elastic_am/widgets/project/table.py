@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from qtpy.QtCore import QAbstractTableModel, QModelIndex, Qt, Signal
+from qtpy.QtCore import QAbstractTableModel, QItemSelection, QModelIndex, Qt, Signal
 from qtpy.QtWidgets import QTableView
 
 Columns = Sequence[tuple[str, Mapping[str, str]]]
@@ -58,7 +58,8 @@ class SpecimenTable(QTableView):
     @property
     def selected(self) -> list[str]:
         model = self.selectionModel()
-        spans = model.selection() if model else ()
+        selection = model.selection() if model else QItemSelection()
+        spans = (selection[at] for at in range(len(selection)))
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [self.rows.names[row] for row in sorted(rows)]
 

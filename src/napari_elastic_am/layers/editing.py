@@ -39,6 +39,9 @@ class Dots:
 
     def draw(self, points: Floats, looks: Looks, shown: Any = True) -> None:
         layer = self.layer
+        if len(points) < len(layer.data):  # The view would go on holding indices that are gone.
+            with layer.events.data.blocker():
+                layer.data = layer.data[: len(points)]
         with layer.events.data.blocker(), layer._block_refresh():  # One redraw, and not five.
             layer.selected_data, layer.mode = set(), "pan_zoom"
             layer.data = np.array(points, float)

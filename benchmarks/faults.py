@@ -90,7 +90,9 @@ def _wrong_mask(mask, points, kind, template, rng):
     wrong = _wrong_points(points, kind, template, rng)
     if kind == "stretch":
         before, after = (_filled(own, mask.shape) for own in (points, wrong))
-        return np.where(before != after, after, mask)
+        return ndimage.binary_opening(
+            ndimage.binary_closing(np.where(before != after, after, mask))
+        )
     if kind == "mirrored":
         source = points.mean() + (grid - points.mean()).conj()
     else:

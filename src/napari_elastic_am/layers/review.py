@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from napari.components import ViewerModel
 from napari.layers import Labels, Layer, Surface
+from napari.utils import Colormap
 from napari.utils.color import ColorValue
 
 from ..backend.geometry.template import Template
@@ -21,18 +22,21 @@ from .pinning import Looks
 NAME = "Review"
 HOTTEST_GAP = 0.04
 """The residual at the top of the colour bar, as a share of the annotation's extent."""
+GLOW = Colormap(
+    [(0.6, 0, 0.8, 0), (0.8, 0.1, 0.6, 0.6), (1, 0.2, 0, 1), (1, 1, 0.6, 1)], name="glow"
+)
 NOTHING = np.zeros((3, 2)), np.array([[0, 1, 2]]), np.zeros(3)
 Keys = Mapping[str, Callable[[], object]]
 
 
 class ReviewLayers:
-    """An editor's layers, with two more below the annotation, and one to paint a mask in."""
+    """An editor's layers, with a heat map and outlines below its points, and a mask to paint."""
 
     def __init__(self, viewer: ViewerModel, keys: Keys) -> None:
         self._viewer, self._keys = viewer, keys
         self.base = EditingLayers(viewer, NAME, keys)
         self.heat: Surface | None = None
-        self.suggestion: Surface | None = None
+        self.outlines: dict[str, Surface] = {}
         self.painting: Labels | None = None
         self._shown: Shown | None = None
 
@@ -42,27 +46,24 @@ class ReviewLayers:
         if is_other:
             self._show_image(shown)
         self._shown = shown
-        assert self.suggestion is not None
-        points, edges = _joined(shown.lines.get("suggestion", []))
-        corners = points[edges[:, [0, 1, 1]].ravel()]
-        self.suggestion.data = _triangles(corners, np.zeros(len(corners)))
+        for name in self.outlines:
+            self._draw_lines(name, shown.lines.get(name, []))
         self._draw_heat(shown, heat)
         if is_other:
             self._look_at(shown)
-        self._draw_annotation(shown)
+        self._draw_dots(shown)
 
     def draw_dragging(self, dragging: Dragging, template: Template) -> None:
-        assert self.heat is not None
-        self.heat.visible = False
-        known = np.isfinite(dragging.landmarks[:, 0])
-        edges = template.edges[known[template.edges].all(axis=1)]
-        looks = Looks.of(len(known), dragging.pins, None)
-        self.base.draw(np.nan_to_num(dragging.landmarks), looks, edges, known)
+        self._make_way()
+        points = dragging.landmarks
+        known = np.isfinite(points[:, 0])
+        edges = (known.cumsum() - 1)[template.edges[known[template.edges].all(axis=1)]]
+        looks = Looks.of(len(points), dragging.pins, None)
+        self.base.draw(points[known], Looks(*(part[known] for part in looks)), edges)
 
     def paint(self, mask: Array) -> None:
-        assert self.base.image is not None and self.heat is not None
-        self.heat.visible = False
-        self.base.draw(np.empty((0, 2)), Looks.of(0, (), None), np.empty((0, 2), int))
+        assert self.base.image is not None
+        self._make_way()
         labels = mask.astype(np.uint8) if mask.dtype == bool else mask.copy()
         self.painting = Labels(labels, name="Mask", scale=self.base.image.scale, opacity=0.4)
         self._add(self.painting, len(self._viewer.layers), ("E", "Escape"))
@@ -77,8 +78,9 @@ class ReviewLayers:
             self.base.select()
 
     def close(self) -> None:
-        self._remove(self.painting, self.heat, self.suggestion)
-        self.painting = self.heat = self.suggestion = self._shown = None
+        self._remove(self.painting, self.heat, *self.outlines.values())
+        self.painting = self.heat = self._shown = None
+        self.outlines = {}
         self.base.close()
 
     def _show_image(self, shown: Shown) -> None:
@@ -87,24 +89,38 @@ class ReviewLayers:
             self.close()
         options = {"name": shown.case.name, "rgb": image.ndim == 3, "metadata": {}}
         self.base.show((image, options | {"scale": shown.pixel}, "image"), ())
-        layers = self._viewer.layers
-        if self.heat not in layers or self.suggestion not in layers:
-            self._remove(self.heat, self.suggestion)
-            flat = {
-                "shading": "none",
-                "blending": "translucent_no_depth",
-                "contrast_limits": (0, 1),
-            }
-            wire = {"visible": True, "width": 1.5, "color": LAYERS["suggestion"]}
-            self.suggestion = Surface(
-                NOTHING, name="Suggestion", colormap=CLEAR, wireframe=wire, **flat
+        if self.heat is None or any(own not in self._viewer.layers for own in self._surfaces):
+            self._add_surfaces()
+        for layer in self._surfaces:
+            layer.scale = shown.pixel
+
+    @property
+    def _surfaces(self) -> list[Surface]:
+        return [] if self.heat is None else [self.heat, *self.outlines.values()]
+
+    def _add_surfaces(self) -> None:
+        self._remove(*self._surfaces)
+        flat = {"shading": "none", "blending": "translucent_no_depth", "contrast_limits": (0, 1)}
+        self.heat = Surface(NOTHING, name="Heat map", colormap=GLOW, opacity=0.55, **flat)
+        for name in "suggestion", "annotation":
+            wire = {"visible": True, "width": 1.5, "color": LAYERS[name]}
+            self.outlines[name] = Surface(
+                NOTHING, name=name.capitalize(), colormap=CLEAR, wireframe=wire, **flat
             )
-            self.heat = Surface(NOTHING, name="Heat map", colormap="inferno", opacity=0.45, **flat)
-            for layer in self.suggestion, self.heat:
-                self._add(layer, layers.index(self.base.image) + 1, tuple(self._keys))
-            self.base.select()
-        assert self.heat is not None and self.suggestion is not None
-        self.heat.scale = self.suggestion.scale = shown.pixel
+        for layer in reversed(self._surfaces):
+            self._add(layer, self._viewer.layers.index(self.base.image) + 1, tuple(self._keys))
+        self.base.select()
+
+    def _make_way(self) -> None:
+        assert self.heat is not None
+        self.heat.visible = False
+        self._draw_lines("annotation", [])
+
+    def _draw_lines(self, name: str, lines: list[Floats]) -> None:
+        """Each edge is a flat triangle, whose wireframe keeps its width at any zoom."""
+        points, edges = _joined(lines)
+        corners = points[edges[:, [0, 1, 1]].ravel()]
+        self.outlines[name].data = _triangles(corners, np.zeros(len(corners)))
 
     def _draw_heat(self, shown: Shown, kind: Heat | None) -> None:
         assert self.heat is not None
@@ -116,18 +132,17 @@ class ReviewLayers:
             self.heat.contrast_limits = STRAIN_LIMITS if kind == "strain" else (0, hottest)
         self.heat.visible = self.heat.colorbar.visible = bool(found)
 
-    def _draw_annotation(self, shown: Shown) -> None:
-        points, edges = _joined(shown.lines["annotation"])
+    def _draw_dots(self, shown: Shown) -> None:
+        """The landmarks that are on no line, and those where the fault lies."""
         dots = [
-            (line[0], ColorValue(colour))
+            (*line[0], *ColorValue(colour))
             for name, colour in LAYERS.items()
             for line in shown.lines.get(name, [])
             if len(line) == 1 and np.isfinite(line).all()
         ]
-        looks = Looks.of(len(dots) + len(points), (), None)
-        looks.colours[: len(dots)] = np.reshape([colour for _, colour in dots], (-1, 4))
-        every = np.vstack([*(place for place, _ in dots), points])
-        self.base.draw(every, looks, edges + len(dots), np.arange(len(every)) < len(dots))
+        points, colours = np.hsplit(np.reshape(dots, (-1, 6)), [2])
+        looks = Looks.of(len(dots), (), None)._replace(colours=colours)
+        self.base.draw(points, looks, np.empty((0, 2), int))
 
     def _look_at(self, shown: Shown) -> None:
         points = _joined([line for lines in shown.lines.values() for line in lines])[0]

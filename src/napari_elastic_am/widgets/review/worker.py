@@ -1,4 +1,4 @@
-"""Small tasks on a thread of their own. Unlike a job, one that has been handed over is never lost."""
+"""Small tasks on a thread of their own. Unlike jobs, they outlast the widget's closing."""
 
 from collections import deque
 from collections.abc import Callable

@@ -159,8 +159,9 @@ class BatchStore:
             return self._write_tables(ResultFolder(Path(folder)))
 
     def _write_tables(self, folder: ResultFolder) -> dict[str, bytes]:
-        records = list(chain(*(own.values() for own in self._records.values())))
-        folder.write_tables(self._template, lambda: records)
+        with open_journal(self._folder.journal) as journal:
+            records = list(chain(*map(journal.records, self._records)))
+            folder.write_tables(self._template, lambda: records)
         return {table.name: _digest(table) for table in (folder.landmarks, folder.measurements)}
 
     def _rewrite_mask(

@@ -79,10 +79,10 @@ class Diagnosis:
 
     def _is_elsewhere(self, mended: Array) -> bool:
         """Whether most landmarks are still off, though the shape itself is plausible."""
-        subject, gap = self.subject, self.subject.standard.gap
-        if gap is None or subject.shape_energy(subject.points) > 3 * self.usual:
+        subject = self.subject
+        if subject.seen is None or subject.shape_energy(subject.points) > 3 * self.usual:
             return False
-        return bool(np.median(np.abs(subject.gaps(mended) - gap.centre)) > ELSEWHERE * gap.typical)
+        return subject.remoteness(mended) > ELSEWHERE
 
     def _strayed(self) -> Explanation:
         points, anatomy = self.subject.points, self.subject.standard.anatomy
@@ -131,7 +131,7 @@ class Diagnosis:
             gaps = np.abs(one[:, None] - (seen - seen.mean()))
             return float(gaps.min(axis=0).mean() + gaps.min(axis=1).mean())
 
-        return min(distance(points.conj()), distance(-points.conj())) < 0.6 * distance(points)
+        return min(distance(points.conj()), distance(-points.conj())) < 0.75 * distance(points)
 
     def _length(self, length: float) -> str:
         if self.pixel is None:

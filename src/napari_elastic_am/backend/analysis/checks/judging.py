@@ -20,18 +20,22 @@ FEWEST = 5
 
 
 class Symptoms(NamedTuple):
-    """An annotation's whole energy, and how much of it each kind of mend would save."""
+    """An annotation's whole energy, and how much of it each kind of mend would save.
+
+    `remoteness` is squared, as energies are.
+    """
 
     whole: float
     order: float
     stray: float
     shift: float = 0.0
     scale: float = 0.0
+    remoteness: float = 0.0
 
 
-LEAST = Symptoms(whole=60, order=30, stray=35, shift=40, scale=45)
+LEAST = Symptoms(whole=60, order=30, stray=35, shift=40, scale=45, remoteness=3)
 """No limit is lower, however alike the annotations are."""
-BEYOND_QUARTILE = Symptoms(whole=4, order=0, stray=4, shift=12, scale=9)
+BEYOND_QUARTILE = Symptoms(whole=4, order=0, stray=3.2, shift=12, scale=9, remoteness=4)
 """The limits, as factors on the set's upper quartile, which a tenth of faults hardly moves."""
 ODD_SIZE = 5.0
 """The limit on a size without an image, in robust deviations of its logarithm."""
@@ -85,7 +89,8 @@ def _symptoms(subject: Subject) -> Symptoms:
     found = whole, whole - float(subject.energy(orders).min()), float(subject.strays.gains.max())
     if subject.seen is None:
         return Symptoms(*found)
-    return Symptoms(*found, *(subject.displacement(resized)[0] for resized in (False, True)))
+    shift, scale = (subject.displacement(resized)[0] for resized in (False, True))
+    return Symptoms(*found, shift, scale, subject.remoteness(subject.points) ** 2)
 
 
 def _without_missing(subject: Subject, mended: Floats) -> Floats:

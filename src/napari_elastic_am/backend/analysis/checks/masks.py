@@ -89,7 +89,8 @@ def _parts(patch: Patch) -> dict[int, Parts]:
 def _usual_counts(parts: list[Parts]) -> Array:
     """The fewest and the most pieces and holes that aren't rare, as (2, 2)."""
     counts = [[len(own.pieces), len(own.holes)] for own in parts]
-    return np.quantile(counts, [RARE, 1 - RARE], axis=0, method="nearest").T
+    rare, ordered = min(int(RARE * len(parts)) + 1, (len(parts) - 1) // 2), np.sort(counts, axis=0)
+    return ordered[[rare, -1 - rare]].T
 
 
 def _faults(parts: Parts, usual: Array, label: int) -> list[Finding]:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ...geometry.procrustes import procrustes_mean
 from ...types import Array, Floats, Indices
 
 FOLDS = 5
+FLOOR = 0.003
+"""The least deviation of a coordinate, in diameters."""
 TRUSTED = 0.8
 """The share of a set that a robust estimate rests on."""
 REACHES = (0.04, 0.12, 0.4)
@@ -67,13 +67,13 @@ def folds_of(groups: Indices, count: int) -> Indices:
 class Spread:
     """A normal law of (p,) displacements, which few examples or wrong ones don't upset.
 
-    `floor` is the least deviation of a coordinate, and `loose` a covariance that is added.
+    `loose` is a covariance that is added, for changes that mean nothing.
     """
 
-    def __init__(self, samples: Array, mean: Array, floor: float, loose: Floats | float) -> None:
+    def __init__(self, samples: Array, mean: Array, loose: Floats, shrink: float = SHRINK) -> None:
         self.centre = samples.mean(axis=0)
         offsets = samples - self.centre
-        self.typical = max(float(np.median(np.abs(offsets))), floor)
+        self.typical = max(float(np.median(np.abs(offsets))), FLOOR)
         count, points = offsets.shape
         scatter = flat(offsets).T @ flat(offsets) / max(count - 1, 1)
         own = scatter.reshape(points, 2, points, 2)[np.arange(points), :, np.arange(points)]
@@ -85,8 +85,8 @@ class Spread:
         nearness = (1 - ROUGHNESS) * nearness + ROUGHNESS * np.eye(points)
         roots = roots.reshape(-1, 2)
         smooth = roots @ roots.T * np.kron(nearness, np.ones((2, 2)))
-        share = max(SHRINK, 20 / (20 + count))
-        covariance = (1 - share) * scatter + share * smooth + floor**2 * np.eye(2 * points)
+        share = max(shrink, 20 / (20 + count))
+        covariance = (1 - share) * scatter + share * smooth + FLOOR**2 * np.eye(2 * points)
         self.precision: Floats = np.linalg.inv(covariance + loose)
 
     def energy(self, values: Array) -> Floats:
@@ -104,15 +104,15 @@ class Spread:
         return offsets.view(complex) + self.centre
 
 
-def held_out(samples: Array, folds: Indices, learn: Callable[[Array], Spread]) -> list[Spread]:
+def held_out(samples: Array, folds: Indices, mean: Array, loose: Floats) -> list[Spread]:
     """For each fold, the spread of the other folds' samples, less the least likely of all."""
+    # Faults that many share would pass for usual, so the first round expects only smooth changes.
     kept = lowest(np.abs(samples).mean(axis=1))
-    for _ in range(2):
-        spreads = []
-        energies = np.empty(len(samples))
+    energies = Spread(samples[kept], mean, loose, shrink=1).energy(samples)
+    for share in (TRUSTED, 0.88):
+        kept, spreads = lowest(energies, share), []
         for fold in range(folds.max() + 1):
             others = kept & (folds != fold)
-            spreads.append(learn(samples[others if others.any() else folds != fold]))
+            spreads.append(Spread(samples[others if others.any() else folds != fold], mean, loose))
             energies[folds == fold] = spreads[-1].energy(samples[folds == fold])
-        kept = lowest(energies, 0.87)
     return spreads

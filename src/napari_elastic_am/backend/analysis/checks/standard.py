@@ -26,8 +26,6 @@ from .spread import (
     robust_mean,
 )
 
-FLOOR = 0.003
-"""The least deviation of a coordinate, in diameters."""
 STRETCHES = (0.04, 0.08)
 """The lengths, in diameters, over which a stretch of outline that has strayed falls off."""
 MOST_STRETCHES = 80
@@ -65,14 +63,19 @@ class Anatomy:
         return np.unique(windows, axis=0)
 
     @cached_property
-    def sliding(self) -> Floats:
-        """The covariance of traced landmarks' slide along their outlines, which means nothing."""
+    def along(self) -> Array:
+        """The direction in which each traced landmark may slide, which means nothing; or 0."""
         along = np.zeros(len(self.mean), complex)
         for line in map(np.array, self.lines if self.traced else ()):
             along[line] = np.sign(np.gradient(self.mean[line]))
+        return along
+
+    @cached_property
+    def sliding(self) -> Floats:
+        """The covariance of that slide."""
         distances = np.abs(self.mean[:, None] - self.mean)
         nearness = np.kron(np.exp(-0.5 * (distances / 0.1) ** 2), np.ones((2, 2)))
-        return SLIDE**2 * np.outer(flat(along), flat(along)) * nearness
+        return SLIDE**2 * np.outer(flat(self.along), flat(self.along)) * nearness
 
     @cached_property
     def posing(self) -> Floats:
@@ -125,6 +128,14 @@ class Subject:
     def gaps(self, points: Array) -> Array:
         return self.trust * (points - self.seen) / self.pose
 
+    def remoteness(self, points: Array) -> float:
+        """How many times further than usual most points lie from the opinion."""
+        anatomy, _, gap = self.standard
+        assert gap is not None
+        gaps = self.gaps(points) - gap.centre
+        across = gaps - anatomy.along * (gaps * anatomy.along.conj()).real
+        return float(np.median(np.abs(across[self.known]))) / gap.typical
+
     @property
     def strays(self) -> Strays:
         anatomy, shape, gap = self.standard
@@ -170,7 +181,7 @@ def subjects(
     anatomy = Anatomy(mean, lines_of(template, mean), traced)
     loose = anatomy.posing + anatomy.sliding
     offsets = aligned(points, mean) - mean
-    by_shape = held_out(offsets, folds, lambda own: Spread(own, mean, FLOOR, loose))
+    by_shape = held_out(offsets, folds, mean, loose)
     for row in np.flatnonzero(~known.all(axis=1)):
         filled = by_shape[folds[row]].completed(offsets[row], known[row])
         points[row] += (filled - offsets[row]) * poses(points[row], mean)
@@ -183,7 +194,7 @@ def subjects(
     sureness = np.array([opinion.sureness for opinion in opinions])
     trust = np.exp((sureness - np.median(sureness, axis=0)) / 2).clip(0.3, 1.5)
     gaps = trust * (points - seen) / poses(seen, mean)[:, None]
-    by_gap = held_out(gaps * known, folds, lambda own: Spread(own, mean, FLOOR, anatomy.sliding))
+    by_gap = held_out(gaps * known, folds, mean, anatomy.sliding)
     for row, fold in enumerate(folds):
         filled = by_gap[fold].completed(gaps[row], known[row])
         opinion = seen[row] - (filled - gaps[row]) / trust[row] * poses(seen[row], mean)

@@ -1,35 +1,41 @@
 """Figures for real studies: the mid-sagittal plane, and the time and memory of batches.
 
-    python benchmarks/studies.py plane MNI152_T1.nii.gz
-    python benchmarks/studies.py callosum MNI152_T1.nii.gz DATA/callosum
-    python benchmarks/studies.py batch
-
-The template is `mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz` of the nilearn package.
+The head is the MNI152 template that the nilearn package carries.
 """
 
+import argparse
 import csv
-import os
 import shutil
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter, process_time
+from time import perf_counter
 
+from data import DATA, print_table, timed
+
+# isort: split
 import nibabel
 import numpy as np
 import tifffile
-import typer
 from PIL import Image
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
-from napari_elastic_am import train
 from napari_elastic_am.io.views import open_scan
 from napari_elastic_am.workflows.sample import make_sample
 
-app = typer.Typer()
 COMMAND = [sys.executable, "-m", "napari_elastic_am"]
+TEMPLATE = "datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
+LAUNCHER = """
+import os, subprocess, sys
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(process.pid, 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+"""A child's peak memory starts at its parent's, so commands get a small parent."""
 
 
 def lopsided(voxels: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -70,78 +76,81 @@ def moved_heads(template: Path, count: int):
         yield nibabel.Nifti1Image(head, affine), back
 
 
-@app.command()
-def plane(template: Path, count: int = 20) -> None:
-    """The plane's errors, and the processor time from the file to the section."""
-    rows = []
-    with TemporaryDirectory() as folder:
-        for head, back in moved_heads(template, count):
-            head.to_filename(path := Path(folder, "head.nii"))
-            began = process_time()
-            section = open_scan(path, "mid-sagittal")
-            section.read()
-            seconds = process_time() - began
-            voxels = section.to_stored(0, np.array([[0.0, 0], [99, 0], [0, 99]]))[:, ::-1]
-            first, *others = nibabel.affines.apply_affine(back @ head.affine, voxels)
-            normal = np.cross(*(others - first))
-            normal /= np.linalg.norm(normal)
-            centre = (0, -18, 18)  # of the brain, on the true plane
-            rows.append(
-                [np.degrees(np.arccos(abs(normal[0]))), abs(normal @ (first - centre)), seconds]
-            )
-    for name, values in zip(("degrees", "mm", "seconds"), np.transpose(rows)):
-        print(f"{name}: median {np.median(values):.3f}, worst {values.max():.3f}")
+def heads(folder: Path, count: int) -> None:
+    """The plane in moved heads, and their callosum from a model of pictures in one command."""
+    template = Path(str(files("nilearn") / TEMPLATE))
+    (volumes := folder / "heads").mkdir()
+    to_template = {}
+    for number, (head, back) in enumerate(moved_heads(template, count)):
+        head.to_filename(volumes / f"{number}.nii")
+        to_template[f"{number}.nii"] = back @ head.affine
+    errors = [plane_errors(volumes / name, matrix) for name, matrix in to_template.items()]
 
-
-@app.command()
-def callosum(template: Path, data: Path, count: int = 6) -> None:
-    """Train on pictures, fit moved heads, and compare each outline with the unmoved template's."""
-    with TemporaryDirectory() as name, (data / "split.csv").open() as split:
-        folder = Path(name)
-        masks, heads, model = folder / "masks", folder / "heads", folder / "model.eam"
-        masks.mkdir(), heads.mkdir()
-        for row in [row for row in csv.DictReader(split) if row["role"] == "train"][:24]:
-            shutil.copy(data / "masks" / Path(row["image"]).with_suffix(".png"), masks)
-        shutil.copy(template, heads / "template.nii.gz")
-        to_template = {"template.nii.gz": nibabel.load(template).affine}
-        for number, (head, back) in enumerate(moved_heads(template, count)):
-            head.to_filename(heads / f"{number}.nii")
-            to_template[f"{number}.nii"] = back @ head.affine
-        run("train", data / "images", "--masks", masks, "--plane", "mid-sagittal", "-o", model)
-        print(
-            "{:.1f} s, {:.1f} s of processor, {:.0f} MB".format(
-                *run("fit", model, heads, "-o", folder / "out")
-            )
-        )
-        print((folder / "out/measurements.csv").read_text())
-        outlines = {specimen: [] for specimen in to_template}
-        for row in csv.DictReader((folder / "out/landmarks.csv").read_text().splitlines()):
-            voxel = [*(float(row[axis]) for axis in "xyz"), 1]
-            outlines[row["specimen"]].append(to_template[row["specimen"]][:3] @ voxel)
+    shutil.copy(template, volumes / "template.nii.gz")
+    to_template["template.nii.gz"] = nibabel.load(template).affine
+    run("fit", callosum_model(folder), volumes, "-o", out := folder / "outlines")
+    outlines = {specimen: [] for specimen in to_template}
+    for row in read_rows(out / "landmarks.csv"):
+        voxel = [*(float(row[axis]) for axis in "xyz"), 1]
+        outlines[row["specimen"]].append(to_template[row["specimen"]][:3] @ voxel)
     reference = np.array(outlines.pop("template.nii.gz"))
-    errors = [np.linalg.norm(each - reference, axis=1).mean() for each in outlines.values()]
-    print("Mean distance from the template's landmarks, mm:", np.round(errors, 2))
+    distances = [np.linalg.norm(each - reference, axis=1).mean() for each in outlines.values()]
+
+    titles = ["plane's angle, degrees", "plane's offset, mm", "file to section, s of one core"]
+    figures = dict(zip(titles, np.transpose(errors)))
+    figures["callosum's landmarks from the unmoved template's, mm"] = distances
+    print_table(
+        [f"{count} heads tilted up to 15°", "median", "worst"],
+        [[name, f"{np.median(each):.2f}", f"{max(each):.2f}"] for name, each in figures.items()],
+    )
 
 
-@app.command()
-def batch(counts: list[int] = (1, 1000, 10_000), kinds: list[str] = ("png", "tif", "nii.gz")):
-    """Time and peak memory of `elastic-am fit` on a folder of PNGs, and on one stack."""
-    sample = make_sample()
+def plane_errors(path: Path, to_template: np.ndarray) -> tuple[float, float, float]:
+    def cut():
+        section = open_scan(path, "mid-sagittal")
+        section.read()
+        return section
+
+    section, seconds = timed(cut)
+    voxels = section.to_stored(0, np.array([[0.0, 0], [99, 0], [0, 99]]))[:, ::-1]
+    first, *others = nibabel.affines.apply_affine(to_template, voxels)
+    normal = np.cross(*(others - first))
+    normal /= np.linalg.norm(normal)
+    centre = (0, -18, 18)  # of the brain, on the true plane
+    return np.degrees(np.arccos(abs(normal[0]))), abs(normal @ (first - centre)), seconds
+
+
+def callosum_model(folder: Path) -> Path:
+    data, masks, model = DATA / "callosum", folder / "masks", folder / "callosum.eam"
+    masks.mkdir()
+    for row in [row for row in read_rows(data / "split.csv") if row["role"] == "train"][:24]:
+        shutil.copy(data / "masks" / Path(row["image"]).with_suffix(".png"), masks)
+    run("train", data / "images", "--masks", masks, "--plane", "mid-sagittal", "-o", model)
+    return model
+
+
+def batches(folder: Path, counts: list[int], kinds: list[str]) -> None:
+    """`elastic-am fit` on the sample's slices over and over: as pictures, or as one stack."""
+    sample, model = make_sample(), folder / "sample.eam"
     images = sample.images.astype(np.uint16)
-    with TemporaryDirectory() as name:
-        folder, model = Path(name), Path(name, "model.eam")
-        train(list(images), masks=list(sample.outlines)).save(model)
-        for kind in kinds:
-            for count in counts:
-                (source := folder / "images").mkdir()
-                write_slices(source / f"all.{kind}", images, count)
-                wall, processor, peak = run("fit", model, source, "-o", folder / "out")
-                print(f"{kind} × {count}: {wall:.1f} s, {processor:.1f} s busy, {peak:.0f} MB")
-                shutil.rmtree(source), shutil.rmtree(folder / "out")
+    write_slices(folder / "sample.tif", images, len(images))
+    write_slices(folder / "sample_seg.tif", sample.outlines, len(images))
+    run("train", folder / "sample.tif", "--masks", folder / "sample_seg.tif", "-o", model)
+
+    def measure(kind: str, count: int) -> list[object]:
+        with TemporaryDirectory(dir=folder) as name:
+            write_slices(Path(name, f"all.{kind}"), images, count)
+            wall, busy, peak = run("fit", model, name, "-o", out := Path(name, "out"))
+            good = sum(row["status"] == "ok" for row in read_rows(out / "measurements.csv"))
+        return [kind, count, good, f"{wall:.1f}", f"{busy:.1f}", f"{peak:.0f}"]
+
+    print_table(
+        ["format", "slices", "ok", "seconds", "seconds of all cores", "peak MB"],
+        (measure(kind, count) for kind in kinds for count in counts),
+    )
 
 
 def write_slices(path: Path, images: np.ndarray, count: int) -> None:
-    """One at a time: a child's peak memory starts at its parent's."""
     slices = (images[index % len(images)] for index in range(count))
     if path.suffix == ".png":
         for index, image in enumerate(slices):
@@ -160,15 +169,31 @@ def write_slices(path: Path, images: np.ndarray, count: int) -> None:
                 file.write(image.tobytes())
 
 
+def read_rows(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
 def run(*arguments) -> tuple[float, float, float]:
     """A command's seconds on the clock and on the processor, and its peak megabytes on Linux."""
     began = perf_counter()
-    process = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments[0]} ended with status {os.waitstatus_to_exitcode(status)}.")
-    return perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    usage = subprocess.check_output(
+        [sys.executable, "-c", LAUNCHER, *COMMAND, *map(str, arguments)]
+    )
+    return perf_counter() - began, *map(float, usage.split())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--heads", type=int, default=8, help="0 leaves them out")
+    parser.add_argument("--slices", type=int, nargs="*", default=[1000, 10_000])
+    parser.add_argument("--formats", nargs="+", default=["png"], choices=["png", "tif", "nii.gz"])
+    options = parser.parse_args()
+    with TemporaryDirectory() as folder:
+        if options.heads:
+            heads(Path(folder), options.heads)
+        if options.slices:
+            batches(Path(folder), options.slices, options.formats)
 
 
 if __name__ == "__main__":
-    app()
+    main()

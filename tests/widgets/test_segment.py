@@ -47,7 +47,7 @@ def test_the_mesh_moves_then_follows_the_slider_and_the_image(heads, sample):
     heads.segment()
     heads.go_to(2)
     mesh, frames = viewer.layers["Mesh"], set()
-    mesh.events.data.connect(lambda: frames.add(mesh.vertices.tobytes()))
+    mesh.events.set_data.connect(lambda: frames.add(mesh.vertices.tobytes()))
     heads.press(widget.fit_slice)
     assert len(frames) > 2
     for index in 2, 5:

@@ -38,7 +38,11 @@ class Mesh:
         data = corners, np.arange(len(corners)).reshape(-1, 3), values
         if self.layer is not None and self.layer.ndim != image.ndim:
             self.remove()
-        if self.layer is not None:
+        if self.layer is not None and _share_a_slice(self.layer.vertices, corners):
+            # New data would have napari lay out its sliders and repaint its layer list too.
+            self.layer.vertices[:], self.layer.vertex_values[:] = corners, values
+            self.layer.refresh(thumbnail=False, extent=False, highlight=False)
+        elif self.layer is not None:
             self.layer.data = data
         elif self.wanted:
             self.layer = self._add(data, image)
@@ -82,3 +86,11 @@ class Mesh:
         self._viewer.layers.append(layer)
         self._viewer.layers.selection = selected
         return layer
+
+
+def _share_a_slice(old: Floats, new: Floats) -> bool:
+    """Whether there are as many corners as before, on the same slice."""
+    if old.shape != new.shape or not len(new):
+        return False
+    across = np.ptp(new, axis=0) == 0
+    return np.array_equal(old[:, across], new[:, across])

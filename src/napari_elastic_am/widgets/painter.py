@@ -29,7 +29,7 @@ class Painter(QObject):
         self._timer.setSingleShot(True)
         self._clock = QElapsedTimer()
         self._clock.start()
-        self._timer.timeout.connect(self._paint)
+        self._timer.timeout.connect(self.paint)
         # The scene outlives a closed dock, whose timer is then gone.
         for signal, slot in [
             (scene.changed, self.request),
@@ -61,7 +61,7 @@ class Painter(QObject):
         if self.is_idle or wait < self._timer.remainingTime():
             self._timer.start(wait)
 
-    def _paint(self) -> None:
+    def paint(self) -> None:
         self._clock.restart()
         if self._scene.workspace.result is not self._playing:
             self._steps = []

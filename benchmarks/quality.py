@@ -57,7 +57,7 @@ def planted(seed):
 
 
 def spoiled(image, outline, rng):
-    """Noisy, blurred or partly covered, so that some fits fall short though they find the object."""
+    """Noisy, blurred or partly covered, so that some fits find the object and fall short."""
     kind, size = rng.integers(3), np.ptp(outline, axis=0).max()
     if kind == 0:
         return image + rng.normal(0, rng.uniform(0.05, 0.5), image.shape)
@@ -122,7 +122,7 @@ def from_the_shell(out):
 
 def at_scale(out):
     """Real leaves, and the callosum's outlines with noise until there are 5,000."""
-    (table,) = (path for path in (DATA / "passiflora").iterdir() if path.suffix != ".md")
+    table = DATA / "passiflora/landmarks.txt"
     leaves = bare_landmarks(read_landmarks(table), table)[0]
     outlines = np.resize(load("callosum", "train").landmarks, (5000, 72, 2))
     outlines += np.random.default_rng(0).normal(0, 0.5, outlines.shape)

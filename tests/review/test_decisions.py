@@ -125,7 +125,8 @@ def test_decisions_in_a_project(heads, images, tmp_path):
     assert mark(0).status == "proposed"
 
     review = open_review(project.path)
-    assert review.decision(case := named(review, "head1.png")) == "corrected"
+    case = named(review, "head1.png")
+    assert review.decision(case) == "corrected"
     review.restore(case)
     assert (mark(1).mask == masks[1]).all()
     assert mark(1).status == "proposed"

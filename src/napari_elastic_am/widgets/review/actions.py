@@ -146,11 +146,11 @@ class Actions:
 
         self._runner.start("Checking", work)
 
-    def _find_images(self, source: Path) -> None:
+    def _find_images(self, source: Project | Path) -> None:
         if images := ask_folder(self._parent, "The images have moved. Choose their folder"):
             self._check(source, images)
 
-    def _decide(self, decide: Callable[..., object]) -> None:
+    def _decide(self, decide: Callable[..., None]) -> None:
         if cases := self._views.selected:
             self._save(partial(decide, *cases))
             self._views.go(self._views.cases.rows.index(cases[-1]) + 1)

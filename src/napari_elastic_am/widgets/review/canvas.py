@@ -96,7 +96,7 @@ class Canvas(QObject):
 
         return move
 
-    def click(self, press: Press) -> None:
+    def tap(self, press: Press) -> None:
         """A click pins a landmark where it is."""
         if self.dragging and press.index is not None:
             self.dragging.pin(press.index, self.dragging.landmarks[press.index].copy(), alone=True)

@@ -174,13 +174,14 @@ class CaseViews(QStackedWidget):
     def selected(self) -> list[Case]:
         selection = self.table.selectionModel()
         assert selection
-        rows = {r for run in selection.selection() for r in range(run.top(), run.bottom() + 1)}
+        runs: Any = selection.selection()
+        rows = {row for run in runs for row in range(run.top(), run.bottom() + 1)}
         return [self.cases.rows[row] for row in sorted(rows)]
 
     def show_gallery(self, is_gallery: bool) -> None:
         self.cases.has_pictures = is_gallery
         self.setCurrentWidget(self.gallery if is_gallery else self.table)
-        self.gallery.doItemsLayout()
+        self.gallery.setWrapping(True)  # Lays the items out again, at their new size.
 
     def go(self, row: int) -> None:
         if 0 <= row < len(self.cases.rows):

@@ -23,7 +23,7 @@ from ...backend.types import Array, Floats, Progress
 from ...io.images import Source
 from ...io.names import output_stems
 from ...io.placing import on_slice
-from ...io.scan import Position, Scan, reading
+from ...io.scan import Position, Scan, Spacing, reading
 from ...io.views import open_mask, open_scan
 from ..annotation import Placed
 from ..folders import find_sources
@@ -57,6 +57,8 @@ class BatchStore:
             raise InputError(f"{path} has lost {self._folder.journal.name}, which review needs.")
         with reading(self._folder.description):
             told = json.loads(self._folder.description.read_bytes())
+            if told.get("is_solid"):
+                raise InputError(f"{path} holds solids, and review takes images and slices.")
             self._template = TypeAdapter(Template).validate_python(told["model_template"])
             self._view = told["plane"], Midplane(**told["adjust"])
             self._spacing = told["spacing"] and tuple(told["spacing"])
@@ -209,7 +211,7 @@ class BatchStore:
         if record.status != "failed" or record.spacing:
             is_flat = record.position == (None, None) and record.midplane is None
             scan = None if is_flat else self._scan(record.specimen)
-            spacing = scan.spacing_with(self._spacing) if scan else record.spacing
+            spacing = scan.spacing_with(self._spacing) if scan else _pair(record.spacing)
         image = partial(self._image, record.specimen, record.position)
         found = record.status, record.quality, record.cause
         return Entry(
@@ -237,6 +239,10 @@ class BatchStore:
 
 def _index(scan: Scan, position: Position) -> int:
     return next((index for index in range(len(scan)) if scan.position(index) == position), 0)
+
+
+def _pair(sizes: tuple[float, ...] | None) -> Spacing | None:
+    return (sizes[0], sizes[1]) if sizes else None
 
 
 def _lie_alike(one: Record, other: Record) -> bool:

@@ -130,7 +130,7 @@ class _Check:
 
     def _repeats(self, rows: list[int], glances: list[Glance]) -> list[tuple[str, list[int]]]:
         """The sets of rows that have the same annotation, or the same image."""
-        firsts = copies(np.array([self.landmarks[row] for row in rows])) if rows else []
+        firsts = copies(np.array([self.landmarks[row] for row in rows])).tolist() if rows else []
         found = [("annotation", same) for same in _alike(zip(firsts, rows))]
         prints = ((glances[row].fingerprint, row) for row in rows if glances)
         return found + [("image", same) for same in _alike(prints)]

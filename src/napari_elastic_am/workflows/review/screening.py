@@ -78,7 +78,9 @@ def given_shapes(entries: Sequence[Entry], template: Template | None) -> Shapes:
         if entry.annotation.shape != sizes:
             findings[row] = unusable(f"it has {len(entry.annotation)} landmarks, not {sizes[0]}")
             continue
-        points = np.where(np.isnan(entry.annotation).any(axis=1)[:, None], np.nan, entry.annotation)
+        points = np.where(
+            np.isnan(entry.annotation).any(axis=1, keepdims=True), np.nan, entry.annotation
+        )
         known = points[~np.isnan(points[:, 0])]
         if len(known) < FEWEST_KNOWN:
             findings[row] = unusable(f"only {len(known)} of its landmarks are placed")
@@ -96,7 +98,7 @@ def glance(entry: Entry, landmarks: Floats | None, is_mask: bool) -> Glance:
         image = image_of(entry)
     except InputError as error:
         return Glance(b"", unusable(str(error)))
-    fingerprint = hashlib.sha1(np.ascontiguousarray(image), usedforsecurity=False).digest()
+    fingerprint = hashlib.sha1(np.ascontiguousarray(image).data, usedforsecurity=False).digest()
     if is_mask and entry.annotation.shape != image.shape[:2]:
         sizes = [" × ".join(map(str, own.shape[1::-1])) for own in (entry.annotation, image)]
         detail = f"the mask is {sizes[0]} pixels, but the image is {sizes[1]}"

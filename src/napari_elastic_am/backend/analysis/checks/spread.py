@@ -106,13 +106,17 @@ class Spread:
 
 def held_out(samples: Array, folds: Indices, mean: Array, loose: Floats) -> list[Spread]:
     """For each fold, the spread of the other folds' samples, less the least likely of all."""
-    # Faults that many share would pass for usual, so the first round expects only smooth changes.
+    # A fault that many share would pass for usual. So the first round expects only smooth changes,
+    # and measures each landmark's departure from its neighbours by the median one.
     kept = lowest(np.abs(samples).mean(axis=1))
-    energies = Spread(samples[kept], mean, loose, shrink=1).energy(samples)
-    for share in (TRUSTED, 0.88):
-        kept, spreads = lowest(energies, share), []
+    smooth = Spread(samples[kept], mean, loose, shrink=1)
+    pulls = np.abs((flat(samples - smooth.centre) @ smooth.precision).view(complex))
+    kept &= lowest((pulls / (np.median(pulls, axis=0) + 1e-9)).max(axis=1))
+    for _ in range(2):
+        spreads, energies = [], np.empty(len(samples))
         for fold in range(folds.max() + 1):
             others = kept & (folds != fold)
             spreads.append(Spread(samples[others if others.any() else folds != fold], mean, loose))
             energies[folds == fold] = spreads[-1].energy(samples[folds == fold])
+        kept = lowest(energies, 0.88)
     return spreads

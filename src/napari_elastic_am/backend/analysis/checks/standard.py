@@ -182,7 +182,7 @@ def subjects(
     loose = anatomy.posing + anatomy.sliding
     offsets = aligned(points, mean) - mean
     by_shape = held_out(offsets, folds, mean, loose)
-    for row in np.flatnonzero(~known.all(axis=1)):
+    for row in np.flatnonzero(~known.all(axis=1)).tolist():
         filled = by_shape[folds[row]].completed(offsets[row], known[row])
         points[row] += (filled - offsets[row]) * poses(points[row], mean)
     if opinions is None:

@@ -65,6 +65,7 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
         window.close()
         return window.found
 
+    viewer.window._qt_viewer.canvas.native.hide()  # Drawing it in software is most of the time.
     workspace.open_project(project)
     press("Current project")
     press("Appearance")

@@ -162,6 +162,12 @@ def test_missing_landmarks_are_estimated_or_left_out_aloud():
     assert "s5" in estimated.notes[0] and "s5" in fewer.notes[0]
 
 
+def test_groups_that_look_alike_are_one_or_pointed_out():
+    result = space_of(None, {"g": ["\u00e9", "e\u0301", "AA", "Aa"] * 6}).disparity("g")
+    assert [row["subjects"] for row in result["disparity"]] == [6, 6, 12]
+    assert "AA and Aa are two groups" in result.notes[0]
+
+
 def test_a_mirrored_specimen_is_pointed_out():
     assert "mirror images (1): s5" in space_of(spoiled(OVAL * [1, -1])).notes[0]
 
@@ -267,7 +273,7 @@ def test_effects_can_hold_the_area_constant(space):
 
 def test_users_text_stays_editable_text(tmp_path):
     result = space_of(None, {"g": ["=1+1", "$x^$ <b>"] * 12}).group_means("g")
-    result.save(tmp_path)
+    result.save(tmp_path, formats=["svg", "pdf"])
     result.save(tmp_path / "m.xlsx")
     assert ">$x^$ &lt;b&gt;</text>" in (tmp_path / "means.svg").read_text(encoding="utf-8")
     assert b"/FontFile2" in (tmp_path / "means.pdf").read_bytes()

@@ -81,7 +81,7 @@ def profile_figure(
         lower.plot(at, change, color=group.colour)
         lower.plot(at[is_found], change[is_found], ".", color="black", ms=4)
     upper.set(ylabel=f"Thickness{unit}", xlim=(0, 100), ylim=(0, None))
-    lower.set(ylabel=f"Less {literal(base)}{unit}", xlim=(0, 100))
+    lower.set(ylabel=f"Difference{unit}\nfrom {literal(base)}", xlim=(0, 100))
     lower.set_xlabel("Position along the midline (%)")
     lower.set_title("Bands: pointwise 95% intervals. Dots: family-wise p ≤ 0.05", size="small")
     legend(figure, handles, [group.name for group in groups])

@@ -165,7 +165,7 @@ def strain_figure(vertices: Floats, simplices: Indices, maps: Sequence[StrainMap
             for axes, view in row:
                 y, x = vertices[:, view].T
                 if is_solid:
-                    centres = x[simplices].mean(axis=1), y[simplices].mean(axis=1)
+                    centres = [own[simplices].mean(axis=1) for own in (x, y)]
                     rims = np.where(each.is_found, "black", "#dddddd")
                     ring = simplices[:, [0, 1, 2, 3, 0, 2, 1, 3]].T
                     axes.plot(x[ring], y[ring], color=FAINT, lw=0.5, zorder=0)
@@ -176,6 +176,8 @@ def strain_figure(vertices: Floats, simplices: Indices, maps: Sequence[StrainMap
                 )
                 if each.is_found.any():
                     axes.triplot(x, y, simplices[each.is_found], color="black", lw=0.9)
+                    centres = [own[simplices[each.is_found]].mean(axis=1) for own in (x, y)]
+                    axes.plot(*centres, "o", color="white", mec="black", mew=0.4, ms=3)
             figure.colorbar(shown, ax=[axes for axes, _ in row], label=title, shrink=0.85)
         middle = areas[len(areas) // 2][0]
         middle.set_title(f"{each.title}\n{middle.get_title()}".strip())

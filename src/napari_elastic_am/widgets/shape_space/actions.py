@@ -105,7 +105,7 @@ class Actions:
         self._load(read)
 
     def open_file(self) -> None:
-        self.open(self.ask_landmarks())
+        self.open(self._ask_file("A landmark file"))
 
     def open_folder(self) -> None:
         self.open(ask_folder(self.parent, "A project, or the results of a batch"))
@@ -126,7 +126,7 @@ class Actions:
         self.present(lambda _: result)
 
     def add_sheet(self) -> None:
-        if path := ask_path(self.parent, "Specimens", "Tables", "csv *.xlsx *.tsv", save=False):
+        if path := self._ask_file("A CSV or Excel sheet of specimens"):
             self.reopen(specimens=[*self.state.request.get("specimens", ()), path])
 
     def add_images(self) -> None:
@@ -134,7 +134,7 @@ class Actions:
             self.reopen(images=folder)
 
     def include(self) -> None:
-        if path := self.ask_landmarks():
+        if path := self._ask_file("A landmark file"):
             state = self.state
             self._load(lambda _: state.including(path))
 
@@ -149,9 +149,6 @@ class Actions:
 
         space = self.state.space
         self.work("Modelling appearance", lambda p: space.appearance(progress=p), show)
-
-    def ask_landmarks(self) -> Path | None:
-        return ask_path(self.parent, "Landmarks", "Landmarks", "*", save=False)
 
     def click(self, point: Floats | None, row: int, keys: Qt.KeyboardModifier) -> None:
         state, space = self.state, self.state.space
@@ -230,6 +227,10 @@ class Actions:
         path = self._path()
         if file := ask_path(self.parent, "Save the path", "Excel", "xlsx", save=True):
             self.write(file, lambda _: write_vectors(file, path))
+
+    def _ask_file(self, title: str) -> Path | None:
+        chosen, _ = QFileDialog.getOpenFileName(self.parent, title)
+        return Path(chosen) if chosen else None
 
     def _ask_name(self, title: str, kind: str, *suffixes: str) -> Path | None:
         dialog = QFileDialog(self.parent, title)

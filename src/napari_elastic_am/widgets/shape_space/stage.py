@@ -99,7 +99,10 @@ class Stage:
         """Keep the stage's layers from becoming the selected ones, or those to segment."""
         scene, layers = self._scene, self._viewer.layers
         selected, image, annotations = list(layers.selection), scene.image, scene.annotations
+        camera = self._viewer.scene.camera
+        view = camera.center, camera.zoom  # napari zooms to the first layer of an empty viewer.
         yield
+        camera.center, camera.zoom = view
         layers.selection = [layer for layer in selected if layer in layers]
         scene.choose_image(image if image in list(layers) else None)
         scene.choose_annotations(annotations if annotations in list(layers) else None)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Column:
 
     @classmethod
     def in_sheet(cls, sheet: Sheet | Metadata, title: str) -> Column:
-        texts = ["" if cell.lower() in BLANKS else cell for cell in sheet.columns[title]]
+        texts = ["" if c.lower() in BLANKS else normalize("NFC", c) for c in sheet.columns[title]]
         cells, distinct = np.array(texts, object), set(texts) - {""}
         try:
             return cls(cells, sheet.numbers(title).ravel())

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -94,8 +95,9 @@ def grouping(specimens: Specimens, by: By, *, partial: bool = False) -> Grouping
         notes.append(f"Left out, without a group ({loose.sum()}): {specimens.named(loose)}.")
     names, spellings = [group.name for group in groups], dict[str, str]()
     for name in names:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            notes.append(f"{other} and {name} are two groups, though only their case differs.")
+        key = normalize("NFKC", name).casefold().strip(".")
+        if (other := spellings.setdefault(key, name)) != name:
+            notes.append(f"{other} and {name} are two groups, though they look alike.")
     colours = [str(group.colour) for group in groups]
     return Grouping(title, names, colours, np.flatnonzero(~loose), labels[~loose], notes)
 

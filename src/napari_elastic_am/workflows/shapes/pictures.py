@@ -89,7 +89,7 @@ def effects(
     if constant == "outline" and not (space.template.regions and space.mean.shape[1] == 2):
         raise InputError("These shapes have no closed outline. Hold their hull's area constant.")
     centre = space.scores[space.row(around)] if isinstance(around, str) else around
-    start = space.components.synthesise(np.zeros(0) if centre is None else np.asarray(centre))
+    start = space.coordinates_at(() if centre is None else centre)
     multiples = np.linspace(-deviations, deviations, 2 * steps + 1)
     axes = space.components.axes[chosen] * space.components.deviations[chosen, None]
     shapes = space.shapes_of(start + multiples[:, None] * axes[:, None])

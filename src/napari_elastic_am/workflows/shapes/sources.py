@@ -69,7 +69,7 @@ def read_specimens(
         found = _of_path(Path(source), Path(images) if images else None)
     else:
         landmarks = source if isinstance(source, LandmarkSet) else _of_arrays(source, names)
-        found = _of_set(landmarks, "the landmarks")
+        found = _of_set(landmarks, "the given landmarks")
     if template is None:
         return found
     count = found.template.count

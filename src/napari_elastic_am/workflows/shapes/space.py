@@ -183,10 +183,13 @@ class Space:
 
     def shape_at(self, scores: Sequence[float] | Floats = ()) -> Floats:
         """The (p, d) shape with these scores. Those left off at the end are 0."""
+        return self.shapes_of(self.coordinates_at(scores))
+
+    def coordinates_at(self, scores: Sequence[float] | Floats) -> Floats:
         values, most = np.asarray(scores, float), len(self.components.axes)
         if values.ndim != 1 or len(values) > most or not np.isfinite(values).all():
             raise InputError(f"The scores must be a list of up to {most} numbers.")
-        return self.shapes_of(self.components.synthesise(values))
+        return self.components.synthesise(values)
 
     def shapes_of(self, coordinates: Floats) -> Floats:
         """The (..., p, d) shapes with these coordinates."""

@@ -64,7 +64,7 @@ def examine(stratum: Stratum, index: int, permutations: Permutations) -> TermTes
     remaining = by_site(residuals)
     rounding = 1e-24 * by_site(stratum.values.reshape(count, -1)) + 1e-300
     if (remaining <= rounding).all():
-        raise InputError(f"The values do not vary, so there is nothing for {name} to explain.")
+        raise InputError("The values do not vary, so there is nothing to test.")
     explained, unexplained = [], []
     for orders in permutations.orders(stratum.blocks, full.shape[1] * sum(values.shape)):
         shuffled = full[orders.T].reshape(count, -1)

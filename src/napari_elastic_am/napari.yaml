@@ -24,6 +24,9 @@ contributions:
     - id: napari-elastic-am.heads
       title: Generate MR-like heads
       python_name: napari_elastic_am.layers.sample:sample_layers
+    - id: napari-elastic-am.volumes
+      title: Generate MR-like volumes
+      python_name: napari_elastic_am.layers.sample:volume_sample_layers
     - id: napari-elastic-am.read
       title: Open images as Elastic AM's commands see them
       python_name: napari_elastic_am.layers.reader:get_reader
@@ -61,6 +64,9 @@ contributions:
     - command: napari-elastic-am.heads
       key: heads
       display_name: Generated MR heads, five outlined
+    - command: napari-elastic-am.volumes
+      key: volumes
+      display_name: Generated MR volumes, four labelled
   menus:
     napari/layers/annotate:
       - command: napari-elastic-am.template

@@ -9,26 +9,13 @@ from napari_elastic_am import InputError, load_model, train
 SPACING = (1.5, 1.0, 1.0)
 
 
-def egg(seed):
-    """The volume, its labels, and the exact volume of each half."""
-    rng = np.random.default_rng(seed)
-    radii = np.array([8, 16, 10]) * rng.uniform(0.88, 1.12, 3)
-    points = np.moveaxis(np.indices((24, 52, 40)), 0, -1) * SPACING
-    points -= rng.normal([17, 26, 20], 1.5)
-    labels = np.where(points[..., 1] > 0, 2, 5) * (np.linalg.norm(points / radii, axis=-1) < 1)
-    clutter = ndimage.gaussian_filter(rng.normal(0, 1, labels.shape), 2)
-    image = ndimage.gaussian_filter(np.select([labels == 2, labels == 5], [1, 0.6], clutter), 0.6)
-    return image + rng.normal(0, 0.03, labels.shape), labels, 2 / 3 * np.pi * radii.prod()
+@pytest.fixture(scope="module")
+def model(egg_model):
+    return egg_model
 
 
 @pytest.fixture(scope="module")
-def model():
-    volumes, masks, _ = zip(*map(egg, range(3)))
-    return train(volumes, masks=masks, volume=True, spacing=SPACING)
-
-
-@pytest.fixture(scope="module")
-def fit(model):
+def fit(egg, model):
     return model.fit(egg(7)[0], spacing=SPACING)
 
 
@@ -37,7 +24,7 @@ def assert_none_inverted(fit):
     assert (np.linalg.det(corners[:, 1:] - corners[:, :1]) > 0).all()
 
 
-def test_a_new_volume_is_segmented_and_measured(fit):
+def test_a_new_volume_is_segmented_and_measured(egg, fit):
     _, truth, half = egg(7)
     labels = fit.labels
     for label in 2, 5:
@@ -50,7 +37,7 @@ def test_a_new_volume_is_segmented_and_measured(fit):
     assert_none_inverted(fit)
 
 
-def test_it_is_found_in_a_larger_volume(model, fit):
+def test_it_is_found_in_a_larger_volume(egg, model, fit):
     larger = np.pad(egg(7)[0], ((30, 2), (0, 40), (25, 25)), mode="edge")
     found = model.fit(larger, spacing=SPACING)
     assert np.abs(found.landmarks - [30, 0, 25] - fit.landmarks).mean() < 0.7
@@ -64,20 +51,20 @@ def test_noise_and_tangled_starts_invert_nothing(model, fit):
     assert_none_inverted(model.fit(np.zeros(fit.shape), start=rng.permutation(fit.landmarks)))
 
 
-def test_a_pin_is_met(model, fit):
+def test_a_pin_is_met(egg, model, fit):
     target = fit.landmarks[9] + [1, 1, -1]
     pinned = model.fit(egg(7)[0], start=fit, pinned={9: target})
     np.testing.assert_allclose(pinned.landmarks[9], target)
     assert_none_inverted(pinned)
 
 
-def test_a_saved_model_fits_alike(model, fit, tmp_path):
+def test_a_saved_model_fits_alike(egg, model, fit, tmp_path):
     model.save(tmp_path / "egg.eam")
     again = load_model(tmp_path / "egg.eam").fit(egg(7)[0], spacing=SPACING)
     np.testing.assert_array_equal(again.vertices, fit.vertices)
 
 
-def test_faulty_input_is_named():
+def test_faulty_input_is_named(egg):
     volume, mask, _ = egg(0)
     faults = {
         "Every mask is empty": (volume, mask * 0),

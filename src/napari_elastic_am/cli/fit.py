@@ -1,6 +1,7 @@
 """`elastic-am fit`"""
 
 import math
+from enum import StrEnum
 from pathlib import Path
 from time import perf_counter
 from typing import Annotated, Any
@@ -9,8 +10,12 @@ import typer
 
 from ..backend.errors import InputError
 from .console import LISTED, counted, progress_bar, say, warn
-from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
+from .options import Depth, Images, Overwrite, PixelSize, Plane, parse_spacing
 from .qc import review_folder
+
+
+class SurfaceFormat(StrEnum):
+    PLY, STL, VTK = "ply", "stl", "vtk"
 
 
 def fit(
@@ -50,6 +55,15 @@ def fit(
         ),
     ] = None,
     spacing: PixelSize = None,
+    depth: Depth = None,
+    surfaces: Annotated[
+        list[SurfaceFormat] | None,
+        typer.Option(
+            case_sensitive=False,
+            show_default="ply",
+            help="For solids: the format of the surfaces. Repeatable.",
+        ),
+    ] = None,
     overlays: Annotated[
         bool, typer.Option("--overlays", help="Also draw each mesh over its image.")
     ] = False,
@@ -75,7 +89,10 @@ def fit(
     from ..backend.geometry.midplane import Midplane
     from ..io.landmarks import describe
     from ..workflows.batch import fit_folder
+    from ..workflows.model import load_slice_model
 
+    if report:
+        load_slice_model(model)  # The report takes no solids: say so before the work.
     began = perf_counter()
     with progress_bar("Fitting") as progress:
         summary = fit_folder(
@@ -85,6 +102,8 @@ def fit(
             plane=plane,
             adjust=Midplane(*adjust) if adjust else None,
             spacing=pixel_size,
+            depth=depth,
+            surfaces=[each.value for each in surfaces or ()],
             search=Search(**limits),
             overlays=overlays,
             overwrite=overwrite,

@@ -8,6 +8,13 @@ import typer
 
 from ..backend.errors import InputError
 
+
+def _checked_depth(depth: float | None) -> float | None:
+    if depth is not None and not 0 < depth < math.inf:
+        raise InputError(f"--depth takes millimetres above 0, not {depth:g}.")
+    return depth
+
+
 Images = Annotated[
     Path,
     typer.Argument(
@@ -24,6 +31,14 @@ PixelSize = Annotated[
         metavar="MM",
         help="Pixel size in millimetres, in place of the files' own: 0.5, or width by height "
         "as 0.5x0.8.",
+    ),
+]
+Depth = Annotated[
+    float | None,
+    typer.Option(
+        metavar="MM",
+        callback=_checked_depth,
+        help="For solids: millimetres from slice to slice, in place of the files' own.",
     ),
 ]
 Plane = Annotated[

@@ -2,15 +2,18 @@
 
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from ..backend.errors import InputError
-from .annotated import read_annotated
+from .annotated import read_annotated, read_volumes
 from .console import counted, progress_bar, say
 from .method import Changes, Method, parse_settings
-from .options import Images, Overwrite, PixelSize, Plane, parse_spacing
+from .options import Depth, Images, Overwrite, PixelSize, Plane, parse_spacing
+
+if TYPE_CHECKING:
+    from ..workflows.trained import Trained
 
 
 def train(
@@ -37,6 +40,9 @@ def train(
             "With a project, which of its templates to use.",
         ),
     ] = None,
+    volume: Annotated[
+        bool, typer.Option("--volume", help="Model whole volumes as solids, from their masks.")
+    ] = False,
     method: Method = "eam",
     changes: Changes = None,
     plane: Plane = None,
@@ -45,6 +51,7 @@ def train(
         typer.Option(help="What a stack's blank slices mean: no structure, or not yet outlined."),
     ] = "auto",
     spacing: PixelSize = None,
+    depth: Depth = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Build a model from the images that have a mask or landmarks, or from a project."""
@@ -52,10 +59,21 @@ def train(
         raise InputError(f"{output} exists. Choose another name, or add --overwrite.")
     pixel_size = parse_spacing(spacing)
     settings = parse_settings(method, changes)
+    if volume and (landmarks or plane or changes or (method.lower(), blanks) != ("eam", "auto")):
+        raise InputError("--volume takes no --landmarks, --plane, --blanks, --method or --set.")
+    if depth and not volume:
+        raise InputError("--depth goes with --volume.")
 
     from ..workflows import training
+    from ..workflows.volumes.examples import train_on
 
     _check_writable(output)
+    if volume:
+        examples = read_volumes(images, masks, template, pixel_size, depth)
+        with progress_bar("Training") as progress:
+            solid = train_on(examples, progress)
+        _save(solid, output, "volume")
+        return
     found = read_annotated(images, masks, landmarks, template, plane, pixel_size)
     for specimen, annotation in found.pairs.items() if masks else ():
         say(f"{specimen} with {annotation}")
@@ -68,11 +86,15 @@ def train(
             settings=settings,
             progress=progress,
         )
-    model.save(output)
     for note in model.notes:
         say(note)
+    _save(model, output, "image")
+
+
+def _save(model: "Trained", output: Path, noun: str) -> None:
+    model.save(output)
     say(
-        f"Trained on {counted(model.training_count, 'image')}, with "
+        f"Trained on {counted(model.training_count, noun)}, with "
         f"{model.template.count} landmarks. Wrote {output}."
     )
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..workflows.sample import make_sample
+from ..workflows.volumes.sample import make_volume_sample
 
 
 def sample_layers() -> list[tuple[Any, dict[str, Any], str]]:
@@ -11,4 +12,13 @@ def sample_layers() -> list[tuple[Any, dict[str, Any], str]]:
     return [
         (sample.images, {"name": "Heads", "contrast_limits": (0, 1100), **placement}, "image"),
         (sample.outlines, {"name": "Outlines", "opacity": 0.5, **placement}, "labels"),
+    ]
+
+
+def volume_sample_layers() -> list[tuple[Any, dict[str, Any], str]]:
+    sample = make_volume_sample()
+    placement = {"scale": (1, *sample.spacing), "units": ("mm",) * 4}
+    return [
+        (sample.volumes, {"name": "Brains", "contrast_limits": (0, 1100), **placement}, "image"),
+        (sample.outlines, {"name": "Horns", "opacity": 0.5, **placement}, "labels"),
     ]

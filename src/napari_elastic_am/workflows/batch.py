@@ -6,8 +6,8 @@ import hashlib
 import json
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
@@ -25,12 +25,15 @@ from ..io.orientation import MID_SAGITTAL
 from ..io.scan import Scan, Spacing, reading
 from .cohort.pairing import masks_among, results_below
 from .folders import find_sources
-from .job import Job, Options, Outcome, Task
+from .job import Job, Options, Outcome, SliceJob, Task
 from .journal import Journal, open_journal
-from .model import Model, load_slice_model
+from .model import Model, load_model
 from .results import Record, ResultFolder, program_version
 from .source import remember_images
 from .threads import in_parallel
+from .trained import Trained
+from .volumes.job import VolumeJob
+from .volumes.model import VolumeModel
 
 START_AGAIN = "Choose another folder, or add --overwrite."
 
@@ -49,14 +52,16 @@ class Summary:
 
 
 def fit_folder(
-    model: Model | Path,
+    model: Model | VolumeModel | Path,
     images: Path,
     out: Path,
     *,
     plane: str | None = None,
     adjust: Midplane | None = None,
     spacing: Spacing | None = None,
+    depth: float | None = None,
     search: Search | None = None,
+    surfaces: Sequence[str] = (),
     overlays: bool = False,
     overwrite: bool = False,
     scheduler: str | None = None,
@@ -68,16 +73,19 @@ def fit_folder(
     stopped goes on where it was, unless `overwrite` starts it again. `plane` overrules the
     model's, and `spacing` the files'. `scheduler` is the address of a Dask cluster. Progress counts
     bytes, which weighs a stack before it has been opened.
+
+    With a model of a solid, `depth` overrules the files' distance between slices, and `surfaces`
+    names the formats of the surfaces, in place of PLY.
     """
-    loaded = model if isinstance(model, Model) else load_slice_model(model)
-    options = Options(
-        plane or loaded.plane, adjust or Midplane(), spacing, search or Search(), overlays
-    )
+    loaded = model if isinstance(model, Trained) else load_model(model)
+    formats, folder = tuple(sorted(set(surfaces))), ResultFolder(out)
+    given = plane, adjust or Midplane(), spacing, search or Search(), overlays, depth, formats
+    job = _job(loaded, folder, Options(*given))
+    options, is_solid = job.options, isinstance(loaded, VolumeModel)
     if adjust and options.plane != MID_SAGITTAL:
         raise InputError("--adjust moves the mid-sagittal plane. Add --plane mid-sagittal.")
     if scheduler and not find_spec("distributed"):
         raise InputError("--scheduler needs Dask: install napari-elastic-am[dask].")
-    folder = ResultFolder(out)
     folder.check_apart_from(images)
     if not overwrite and not folder.description.exists():
         folder.check_unused()
@@ -86,11 +94,12 @@ def fit_folder(
     files = {name: source for name, source in found.items() if name not in masks}
     description = {"version": program_version(), "model_sha256": _hash(model), **asdict(options)}
     description["model_template"] = asdict(loaded.template)  # for shape statistics
+    description["is_solid"] = is_solid
 
     with open_journal(folder.journal) as journal:
         _begin(folder, journal, description, overwrite)
         remember_images(folder, images)
-        batch = _Batch(Job(loaded, folder, options), files, journal, progress)
+        batch = _Batch(job, files, journal, progress)
         tasks = batch.remaining()
         summary = Summary(resumed=len(files) - len(tasks), notes=mixed_series(files.values()))
         if masks:
@@ -111,8 +120,18 @@ def fit_folder(
                 summary.failures.append(record)
         if not folder.measurements.exists():
             folder.remove_partial_files()
-            folder.write_tables(loaded.template, records)
+            folder.write_tables(loaded.template, records, is_solid)
     return summary
+
+
+def _job(model: Model | VolumeModel, folder: ResultFolder, options: Options) -> Job:
+    if isinstance(model, Model):
+        if options.depth or options.surfaces:
+            raise InputError("--depth and --surfaces need a model that was trained with --volume.")
+        return SliceJob(model, folder, replace(options, plane=options.plane or model.plane))
+    if options.plane or options.adjust != Midplane():
+        raise InputError("A model of a solid fits whole volumes, so it takes no plane.")
+    return VolumeJob(model, folder, replace(options, surfaces=options.surfaces or ("ply",)))
 
 
 def _begin(
@@ -184,7 +203,7 @@ class _Batch:
             self._finish(file[0], self.job.run(*file, progress))
 
         opened = ((task, self.job.open(task)) for task in tasks)
-        for is_stack, files in groupby(opened, lambda file: _is_stack(file[1])):
+        for is_stack, files in groupby(opened, lambda file: self.job.divides(file[1])):
             if is_stack:
                 for file in files:
                     run(file, self._part(file[0]))
@@ -210,12 +229,8 @@ class _Batch:
             self._progress(self._done + more, self._total)
 
 
-def _is_stack(scan: Scan | InputError) -> bool:
-    return isinstance(scan, Scan) and len(scan) > len(scan.stacks)
-
-
-def _hash(model: Model | Path) -> str:
-    if isinstance(model, Model):
+def _hash(model: Trained | Path) -> str:
+    if isinstance(model, Trained):
         with TemporaryDirectory() as folder:
             model.save(path := Path(folder, "model.eam"))
             return _hash(path)

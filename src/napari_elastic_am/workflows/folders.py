@@ -156,18 +156,8 @@ def gather_project(
     return TrainingSet(stacks, has_masks, _without(names, stacks), [], plane, (), joins)
 
 
-def gather_masks(
-    images: Path,
-    masks: Path,
-    *,
-    plane: str | None = None,
-    spacing: Spacing | None = None,
-    progress: Progress | None = None,
-) -> TrainingSet:
-    """Pair the images at `images` with the masks at `masks` by name, and read the masks.
-
-    Volumes are cut in `plane`, or else in the one that they were acquired or outlined in.
-    """
+def pair_masks(images: Path, masks: Path) -> tuple[dict[str, Source], dict[str, Source], list[str]]:
+    """All the images, the mask of each that has one, and the masks that belong to none."""
     image_files = find_sources(images, skip=[masks])
     mask_files = find_images(masks, skip=[images])
     if images.resolve() == masks.resolve():
@@ -182,14 +172,30 @@ def gather_masks(
             f"No mask in {masks} is named after an image in {images}. "
             "The mask of a.jpg can be a.png, a_mask.png, a_seg.png or a_gt.png."
         )
+    return image_files, {name: mask_files[mask] for name, mask in pairs.items()}, unmatched
+
+
+def gather_masks(
+    images: Path,
+    masks: Path,
+    *,
+    plane: str | None = None,
+    spacing: Spacing | None = None,
+    progress: Progress | None = None,
+) -> TrainingSet:
+    """Pair the images at `images` with the masks at `masks` by name, and read the masks.
+
+    Volumes are cut in `plane`, or else in the one that they were acquired or outlined in.
+    """
+    image_files, pairs, unmatched = pair_masks(images, masks)
 
     def drawn_axis(specimen: str, image: Scan) -> int | None:
-        mask = open_mask(mask_files[pairs[specimen]], image)
+        mask = open_mask(pairs[specimen], image)
         volumes = map(mask.volume, range(len(mask.stacks)))
         return next((outlined_axis(volume) for volume in volumes if volume.any()), None)
 
     def read(specimen: str, image: Scan) -> tuple[dict[int, Array], Path]:
-        mask = open_mask(mask_files[pairs[specimen]], image)
+        mask = open_mask(pairs[specimen], image)
         slices = ((index, read_labels(mask, index)) for index in range(len(mask)))
         return {index: labels for index, labels in slices if labels.any()}, mask.path
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from .facing import either_way
 from .fit import Fit
 from .model import Model
 from .results import Record, ResultFolder, record_of, write_overlay
+from .trained import Trained
 
 # These concern one image. Any other failure to write, such as a full disk, ends the batch.
 UNUSABLE_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
@@ -54,11 +56,13 @@ class Options:
     spacing: Spacing | None
     search: Search
     overlays: bool
+    depth: float | None = None
+    surfaces: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Job:
-    model: Model
+class Job(ABC):
+    model: Trained
     folder: ResultFolder
     options: Options
 
@@ -83,6 +87,21 @@ class Job:
             if error.errno not in UNUSABLE_NAME:
                 raise
             return Outcome.failure(task, f"Its results cannot be written: {error.strerror}.")
+
+    def divides(self, scan: Scan | InputError) -> bool:
+        """Whether this file alone keeps all the cores busy."""
+        return False
+
+    @abstractmethod
+    def _fit_file(self, task: Task, scan: Scan, progress: Progress | None) -> Outcome: ...
+
+
+@dataclass(frozen=True)
+class SliceJob(Job):
+    model: Model
+
+    def divides(self, scan: Scan | InputError) -> bool:
+        return isinstance(scan, Scan) and len(scan) > len(scan.stacks)
 
     def _fit_file(self, task: Task, scan: Scan, progress: Progress | None) -> Outcome:
         def report(done: int, total: int) -> None:
@@ -127,13 +146,13 @@ class Job:
         spacing = self.options.spacing or record.spacing
         record = replace(record, status=fit.status, quality=fit.quality, spacing=spacing)
         if fit.status == "failed":
-            return replace(record, cause=_cause(scan.read(index)))
+            return replace(record, cause=why_not_found(scan.read(index)))
         if is_found and self.options.overlays:
             path = self.folder.overlay(task.specimen, task.stem, record.position)
             write_overlay(path, scan.read(index), fit)
         return replace(record, areas=fit.areas)
 
 
-def _cause(image: Array) -> str:
+def why_not_found(image: Array) -> str:
     is_blank = not (np.fmin.reduce(image, axis=(0, 1)) < np.fmax.reduce(image, axis=(0, 1))).any()
     return "The image is constant or NaN." if is_blank else "The structure was not found."

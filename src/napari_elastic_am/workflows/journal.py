@@ -12,6 +12,7 @@ import numpy as np
 from ..backend.errors import InputError
 from .results import Record
 
+BY_LABEL = ("areas", "volumes")
 SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL;
@@ -73,7 +74,8 @@ def open_journal(path: Path) -> Iterator[Journal]:
 
 def _pack(record: Record) -> tuple[str, bytes]:
     points = np.empty(0) if record.landmarks is None else record.landmarks.astype("<f8")
-    fields = vars(record) | {"landmarks": points.shape, "areas": list(record.areas.items())}
+    sizes = {name: list(getattr(record, name).items()) for name in BY_LABEL}
+    fields = vars(record) | {"landmarks": points.shape, **sizes}
     return json.dumps(fields, default=float), points.tobytes()
 
 
@@ -81,5 +83,5 @@ def _unpack(text: str, points: bytes) -> Record:
     fields = json.loads(text)
     fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
     landmarks = np.frombuffer(points, "<f8").reshape(fields["landmarks"]) if points else None
-    fields |= {"landmarks": landmarks, "areas": dict(fields["areas"])}
+    fields |= {"landmarks": landmarks, **{name: dict(fields[name]) for name in BY_LABEL}}
     return Record(**fields)

@@ -40,6 +40,8 @@ class Record:
     areas: dict[int, float] = field(default_factory=dict)
     spacing: tuple[float, ...] | None = None
     midplane: tuple[float, ...] | None = None
+    volumes: dict[int, float] = field(default_factory=dict)
+    """Those of a solid, whose `areas` are its surfaces'."""
 
 
 Records = Callable[[], Iterable[Record]]
@@ -75,6 +77,7 @@ class ResultFolder:
         self.journal = root / ".journal.sqlite"
         self.masks = root / "masks"
         self.overlays = root / "overlays"
+        self.surfaces = root / "surfaces"
 
     def check_apart_from(self, images: Path) -> None:
         """Refuse input that the results could replace."""
@@ -84,7 +87,7 @@ class ResultFolder:
 
     def check_unused(self) -> None:
         """Refuse a folder that holds results."""
-        for path in (self.measurements, self.landmarks, self.masks, self.overlays):
+        for path in (self.measurements, self.landmarks, self.masks, self.overlays, self.surfaces):
             if path.is_file() or any(below.is_file() for below in path.rglob("*")):
                 raise InputError(f"{path} exists. Choose another folder, or add --overwrite.")
 
@@ -92,7 +95,8 @@ class ResultFolder:
         """Remove a specimen's earlier results, which would pass for new ones if it now fails."""
         masks = [self.masks / (stem + suffix) for suffix in (".png", ".tif", ".nii.gz")]
         slices = (self.overlays / specimen).glob("*slice[0-9]*.png")
-        for path in (*masks, self.overlays / f"{stem}.png", *slices):
+        surfaces = (self.surfaces / specimen).glob("*label[0-9]*.???")
+        for path in (*masks, self.overlays / f"{stem}.png", *slices, *surfaces):
             path.unlink(missing_ok=True)
 
     def overlay(self, specimen: str, stem: str, position: Position) -> Path:
@@ -105,14 +109,16 @@ class ResultFolder:
     def remove_partial_files(self) -> None:
         """Remove what a process was writing when it was killed."""
         pattern = f"{PARTIAL}*"
-        below = [path for folder in (self.masks, self.overlays) for path in folder.rglob(pattern)]
+        folders = self.masks, self.overlays, self.surfaces
+        below = [path for folder in folders for path in folder.rglob(pattern)]
         for path in (*self.root.glob(pattern), *below):
             path.unlink(missing_ok=True)
 
-    def write_tables(self, template: Template, records: Records) -> None:
+    def write_tables(self, template: Template, records: Records, is_solid: bool = False) -> None:
         """Write both tables. `measurements.csv` appears last, as the sign of a finished batch."""
         write_landmarks(self.landmarks, records)
-        write_measurements(self.measurements, {r.label for r in template.regions}, records)
+        write_sizes = write_volumes if is_solid else write_measurements
+        write_sizes(self.measurements, {r.label for r in template.regions}, records)
 
 
 def write_landmarks(path: Path, records: Records) -> None:
@@ -156,6 +162,22 @@ def write_measurements(path: Path, labels: Iterable[int], records: Records) -> N
             head = (record.specimen, "ok" if remark else record.status, round(record.quality, 4))
             tail = (*[remark] * has_remarks, record.cause)
             write([*head, *record.position[: len(axes)], *sizes, *plane, *tail])
+
+
+def write_volumes(path: Path, labels: Iterable[int], records: Records) -> None:
+    """Write each solid's status, volumes and surface areas."""
+    labels, has_frames = sorted(labels), any(each.position[1] is not None for each in records())
+    columns = ["specimen", "status", "quality", *["frame"] * has_frames]
+    columns += [*(f"volume_{label}" for label in labels), "volume_unit"]
+    columns += [*(f"surface_area_{label}" for label in labels), "area_unit", "cause"]
+    with table_writer(path, columns) as write:
+        for record in records():
+            row: list[object] = [record.specimen, record.status, round(record.quality, 4)]
+            row += [record.position[1]] * has_frames
+            unit = "mm" if record.spacing else "px"
+            for sizes, power in (record.volumes, 3), (record.areas, 2):
+                row += [*map(sizes.get, labels), f"{unit}{power}" if sizes else None]
+            write([*row, record.cause])
 
 
 def _padded(cells: Sequence[object], columns: list[str]) -> list[object]:

@@ -76,7 +76,7 @@ def _head(arch: Floats, face: Floats, cortex: float) -> Floats:
     ]
     image: Floats = np.zeros(SHAPE)
     for distance, tissue in parts:
-        image = _paint(image, distance, tissue)
+        image = paint(image, distance, tissue)
     return image
 
 
@@ -91,9 +91,9 @@ def _scan(anatomy: Floats, folds: Floats, random: np.random.Generator) -> tuple[
     head, cortex, arch, bundle, vessel = _resample(anatomy, source)
     head += cortex * np.roll(folds, random.integers(SHAPE), (0, 1))
     arch += 0.8 * np.tanh(_field(random, 9))
-    image = _paint(head, bundle + random.uniform(-0.6, 0.6), WHITE)
-    image = _paint(image, vessel, random.uniform(GREY, FAT))
-    image = ndimage.gaussian_filter(_paint(image, arch, WHITE), 0.6)
+    image = paint(head, bundle + random.uniform(-0.6, 0.6), WHITE)
+    image = paint(image, vessel, random.uniform(GREY, FAT))
+    image = ndimage.gaussian_filter(paint(image, arch, WHITE), 0.6)
     image *= np.exp(0.14 * _field(random, 3))
     real, imaginary = random.uniform(0.025, 0.05) * random.standard_normal((2, *SHAPE), np.float32)
     image = np.hypot(image + real, imaginary) * random.uniform(850, 1150)
@@ -117,7 +117,7 @@ def _field(random: np.random.Generator, waves: int) -> Floats:
     return rows @ random.normal(0, 2 / waves, (waves, waves)) @ columns.T
 
 
-def _paint(image: Floats, distance: Floats, tissue: Floats | float) -> Floats:
+def paint(image: Floats, distance: Floats, tissue: Floats | float) -> Floats:
     """Put tissue where the signed distance is negative, mixing it into the border's pixels."""
     return image + np.clip(0.5 - distance, 0, 1) * (tissue - image)
 

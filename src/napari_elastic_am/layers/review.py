@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 from napari.components import ViewerModel
-from napari.layers import Labels, Layer, Surface
+from napari.layers import Labels, Layer, Surface, Vectors
 from napari.utils import Colormap
 from napari.utils.color import ColorValue
 
@@ -15,8 +15,8 @@ from ..backend.types import Array, Floats, Indices
 from ..figures.report.thumbnail import LAYERS
 from ..workflows.review.pictures import Heat
 from ..workflows.review.showing import Dragging, Shown
-from .editing import EditingLayers
-from .mesh import CLEAR, STRAIN_LIMITS
+from .editing import EDGE_PIXELS, EditingLayers
+from .mesh import STRAIN_LIMITS
 from .pinning import Looks
 
 NAME = "Review"
@@ -36,7 +36,7 @@ class ReviewLayers:
         self._viewer, self._keys = viewer, keys
         self.base = EditingLayers(viewer, NAME, keys)
         self.heat: Surface | None = None
-        self.outlines: dict[str, Surface] = {}
+        self.outlines: dict[str, Vectors] = {}
         self.painting: Labels | None = None
         self._shown: Shown | None = None
 
@@ -46,11 +46,11 @@ class ReviewLayers:
         if is_other:
             self._show_image(shown)
         self._shown = shown
-        for name in self.outlines:
-            self._draw_lines(name, shown.lines.get(name, []))
         self._draw_heat(shown, heat)
         if is_other:
             self._look_at(shown)
+        for name in self.outlines:
+            self._draw_lines(name, shown.lines.get(name, []))
         self._draw_dots(shown)
 
     def draw_dragging(self, dragging: Dragging, template: Template) -> None:
@@ -89,25 +89,23 @@ class ReviewLayers:
             self.close()
         options = {"name": shown.case.name, "rgb": image.ndim == 3, "metadata": {}}
         self.base.show((image, options | {"scale": shown.pixel}, "image"), ())
-        if self.heat is None or any(own not in self._viewer.layers for own in self._surfaces):
-            self._add_surfaces()
-        for layer in self._surfaces:
+        if self.heat is None or any(own not in self._viewer.layers for own in self._overlays):
+            self._add_overlays()
+        for layer in self._overlays:
             layer.scale = shown.pixel
 
     @property
-    def _surfaces(self) -> list[Surface]:
+    def _overlays(self) -> list[Layer]:
         return [] if self.heat is None else [self.heat, *self.outlines.values()]
 
-    def _add_surfaces(self) -> None:
-        self._remove(*self._surfaces)
+    def _add_overlays(self) -> None:
+        self._remove(*self._overlays)
         flat = {"shading": "none", "blending": "translucent_no_depth", "contrast_limits": (0, 1)}
         self.heat = Surface(NOTHING, name="Heat map", colormap=GLOW, opacity=0.55, **flat)
         for name in "suggestion", "annotation":
-            wire = {"visible": True, "width": 1.5, "color": LAYERS[name]}
-            self.outlines[name] = Surface(
-                NOTHING, name=name.capitalize(), colormap=CLEAR, wireframe=wire, **flat
-            )
-        for layer in reversed(self._surfaces):
+            look = {"edge_color": LAYERS[name], "vector_style": "line", "opacity": 1}
+            self.outlines[name] = Vectors(ndim=2, name=name.capitalize(), **look)
+        for layer in reversed(self._overlays):
             self._add(layer, self._viewer.layers.index(self.base.image) + 1, tuple(self._keys))
         self.base.select()
 
@@ -117,10 +115,10 @@ class ReviewLayers:
         self._draw_lines("annotation", [])
 
     def _draw_lines(self, name: str, lines: list[Floats]) -> None:
-        """Each edge is a flat triangle, whose wireframe keeps its width at any zoom."""
-        points, edges = _joined(lines)
-        corners = points[edges[:, [0, 1, 1]].ravel()]
-        self.outlines[name].data = _triangles(corners, np.zeros(len(corners)))
+        layer, (points, edges) = self.outlines[name], _joined(lines)
+        starts, ends = points[edges.T]
+        layer.data = np.stack([starts, ends - starts], axis=1)
+        layer.edge_width = EDGE_PIXELS / (self._viewer.scene.camera.zoom * layer.scale[-1])
 
     def _draw_heat(self, shown: Shown, kind: Heat | None) -> None:
         assert self.heat is not None
@@ -128,7 +126,7 @@ class ReviewLayers:
         if found:
             corners, values = found[0].reshape(-1, 2), found[1].ravel()
             hottest = HOTTEST_GAP * np.ptp(corners, axis=0).max()
-            self.heat.data = _triangles(corners, values)
+            self.heat.data = corners, np.arange(len(corners)).reshape(-1, 3), values
             self.heat.contrast_limits = STRAIN_LIMITS if kind == "strain" else (0, hottest)
         self.heat.visible = self.heat.colorbar.visible = bool(found)
 
@@ -172,7 +170,3 @@ def _joined(lines: list[Floats]) -> tuple[Floats, Indices]:
     owners = np.repeat(np.arange(len(known)), [len(line) for line in known])
     firsts = np.flatnonzero(owners[1:] == owners[:-1])
     return np.vstack([np.empty((0, 2)), *known]), np.column_stack([firsts, firsts + 1])
-
-
-def _triangles(corners: Floats, values: Floats) -> tuple[Floats, Indices, Floats]:
-    return corners, np.arange(len(corners)).reshape(-1, 3), values

@@ -177,7 +177,11 @@ class _Check:
         except InputError as error:
             self.notes.append(f"Only the shapes were checked, as no model can be trained: {error}")
             return
-        self.opinions = {r: one.landmarks / self.pixels[r] for r, one in zip(rows + others, found)}
+        self.opinions = {
+            row: one.landmarks / self.pixels[row]
+            for row, one in zip(rows + others, found)
+            if np.isfinite(one.landmarks).all()
+        }
         self._judge(rows, self._part(0.9, 1), opinions=found[: len(rows)])
 
     def _judge(

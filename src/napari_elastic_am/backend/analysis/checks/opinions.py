@@ -9,6 +9,7 @@ import numpy as np
 from ...fitting.engine import Engine
 from ...fitting.evidence import Evidence
 from ...fitting.placement import Search, place
+from ...fitting.quality import FAILED, quality
 from ...models.picture import Picture
 from ...types import Floats
 
@@ -26,7 +27,10 @@ class Opinion(NamedTuple):
 def second_opinion(
     engine: Engine, picture: Picture, start: Floats | None, search: Search, spacing: Floats | None
 ) -> Opinion:
-    """Fit from the annotation, and search the whole image unless that bears the annotation out."""
+    """Fit from the annotation, and search the whole image unless that bears the annotation out.
+
+    With no annotation to start from, the landmarks are NaN if nothing is found.
+    """
     fits, is_settled = [], False
     if start is not None:
         fit = Evidence(engine, picture, engine.refine(picture, engine.mesh_through(start)))
@@ -36,4 +40,5 @@ def second_opinion(
         found = place(engine, picture, search.diameters(engine, spacing), search.degrees)
         fits.append(Evidence(engine, picture, engine.refine(picture, found)))
     best = fits[0] if is_settled else max(fits, key=lambda fit: fit.score)
-    return Opinion(best.landmarks, best.sureness)
+    is_lost = start is None and quality(best, mirror=False) < FAILED
+    return Opinion(best.landmarks * (np.nan if is_lost else 1), best.sureness)

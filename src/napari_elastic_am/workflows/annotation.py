@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from skimage.draw import polygon2mask
-from skimage.measure import approximate_polygon, find_contours
+from skimage.measure import find_contours
 
 from ..backend.geometry.raster import rasterise, region_areas
 from ..backend.geometry.template import Template
@@ -46,6 +46,8 @@ class Painted:
 
     @property
     def lines(self) -> list[Line]:
+        from skimage.measure import approximate_polygon  # It imports all of scipy.signal.
+
         contours = [
             Line(label, approximate_polygon(contour, 0.3)[:-1] - 1)
             for label in self.areas

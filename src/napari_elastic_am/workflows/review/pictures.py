@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Literal
 
 import numpy as np
+from skimage.measure import find_contours
 
 from ...backend.errors import InputError
 from ...backend.geometry.mesh import Mesh
@@ -15,13 +16,12 @@ from ...backend.geometry.strain import strain
 from ...backend.geometry.template import Template
 from ...backend.types import Array, Floats
 from ...figures.report.thumbnail import Thumbnail, thumbnail
-from ..annotation import Painted
 from ..evaluation.truth import drawn
 from .cases import Case, Entry
 from .opinions import image_of
 
 Heat = Literal["residual", "strain"]
-MOST_LINES, MOST_FAULT_DOTS = 100, 16
+MOST_LINES, LINE_POINTS, MOST_FAULT_DOTS = 100, 300, 16
 FOLDED = 1.5
 """The strain that stands for a triangle which is turned over."""
 
@@ -34,10 +34,15 @@ def lines_of(annotation: Array, template: Template | None, is_mask: bool) -> lis
     if annotation.ndim != 2 or not (rows := np.argwhere(annotation > 0)).size:
         return []
     (top, left), (bottom, right) = rows.min(axis=0), rows.max(axis=0)
-    part = annotation[top : bottom + 1, left : right + 1]
-    painted = Painted(part if len(np.unique(part)) < MOST_LINES else part > 0)
-    lines = sorted((line.points for line in painted.lines), key=len, reverse=True)
-    return [np.vstack([line, line[:1]]) + np.array([top, left]) for line in lines[:MOST_LINES]]
+    part = np.pad(annotation[top : bottom + 1, left : right + 1], 1)
+    labels = np.unique(part[part > 0])
+    regions = [part == label for label in labels] if len(labels) < MOST_LINES else [part > 0]
+    lines = sorted((line for own in regions for line in find_contours(own, 0.5)), key=len)
+    corner = np.array([top, left]) - 1
+    return [
+        np.vstack([line[:: 1 + len(line) // LINE_POINTS], line[:1]]) + corner
+        for line in lines[-MOST_LINES:]
+    ]
 
 
 def layers_of(case: Case, template: Template | None, is_mask: bool) -> dict[str, list[Floats]]:

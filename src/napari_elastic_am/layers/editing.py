@@ -38,18 +38,22 @@ class Dots:
         return self._viewer.scene.camera.zoom * abs(self.layer.scale[-1])
 
     def draw(self, points: Floats, looks: Looks, shown: Any = True) -> None:
+        """Each property that is set costs a redraw, so only those that differ are."""
         layer = self.layer
-        if len(points) < len(layer.data):  # The view would go on holding indices that are gone.
-            with layer.events.data.blocker():
-                layer.data = layer.data[: len(points)]
-        with layer.events.data.blocker(), layer._block_refresh():  # One redraw, and not five.
-            layer.selected_data, layer.mode = set(), "pan_zoom"
-            layer.data = np.array(points, float)
-            if len(points):
-                layer.size = looks.sizes * POINT_PIXELS / self.zoom
-                layer.face_color, layer.symbol = looks.colours, list(looks.symbols)
-                layer.shown = np.broadcast_to(shown, len(points)).copy()
-        layer.refresh()
+        layer.mode = "pan_zoom"
+        if layer.selected_data:
+            layer.selected_data = set()
+        wanted = {
+            "data": np.array(points, float),
+            "size": looks.sizes * POINT_PIXELS / self.zoom,
+            "face_color": looks.colours.astype(np.float32),
+            "symbol": looks.symbols,
+            "shown": np.broadcast_to(shown, len(points)).copy(),
+        }
+        with layer.events.data.blocker():
+            for name, value in wanted.items():
+                if not np.array_equal(getattr(layer, name), value):
+                    setattr(layer, name, value)
 
 
 class EditingLayers:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..geometry.procrustes import Affine, similarity
+from ..geometry.runs import arc_lengths
 from ..models.channels import View
 from ..models.locator import Locator
 from ..models.picture import Picture
@@ -15,6 +16,7 @@ from ..models.texture import Probe
 from ..types import Array, Floats
 from .energy import Targets, targets_at
 from .stages import SETTLED, LocatorStage, Scene, TextureStage, descend, locator_targets
+from .starting import START
 from .uncertainty import variances
 
 if TYPE_CHECKING:
@@ -23,12 +25,14 @@ if TYPE_CHECKING:
 # Precisions in the reference frame: a pin is held to a 30,000th of the object, the rest to a 50th.
 PIN, STAY = 1e9, 2.5e3
 TEXTURE_STEPS = 3
-DISTRUST = 0.8
+DISTRUST, EVENNESS = 0.8, 0.9
 REDUNDANCY = 3
 """Neighbouring patches overlap, so their answers count as this many times fewer."""
 # Lengths in units of the object's diameter.
 SHARED_ERROR = 0.1
 """How far from a pin the locator tends to make the same mistake."""
+SURE_SLIDE = 0.035
+"""A disagreement about a slide along a line that is so large that the image wins."""
 IN_VIEW = 0.05
 """How far the landmarks may leave their first box before the image is looked at afresh."""
 ELSEWHERE = 0.4
@@ -42,7 +46,7 @@ class Pinning:
     """
 
     def __init__(self, engine: Engine, picture: Picture, start: Floats) -> None:
-        self.engine, self.picture, self.start = engine, picture, start
+        self.engine, self.picture = engine, picture
         self._count = engine.mesh.template.count
         self._pose = engine.mesh.pose(start)
         self._local = self._pose.inverse(start)
@@ -60,8 +64,9 @@ class Pinning:
         before, after = self._local[: self._count], pulled[: self._count]
         if _beyond(before, after) > IN_VIEW:
             afresh = Pinning(self.engine, self.picture, self._pose(pulled))
-            return afresh._refine(afresh._local, pins, watch, stages)
-        return self._refine(pulled, pins, watch, stages)
+            return afresh._meet(afresh._refine(afresh._local, pins, watch, stages), pins)
+        refined = self._refine(pulled, pins, watch, stages)
+        return self._meet(self._slid(refined, local), pins)
 
     def doubts(self, vertices: Floats, pins: Floats) -> Floats:
         """(p,): about how far off each landmark may be, in units of the object's diameter.
@@ -84,14 +89,33 @@ class Pinning:
         watch: Callable[[Floats], object] | None,
         stages: Sequence[Stage] | None,
     ) -> Floats:
-        local = self._pose.inverse(pins)
-        held, pinned = targets_at(local, PIN), _is_pinned(pins)
+        held, pinned = targets_at(self._pose.inverse(pins), PIN), _is_pinned(pins)
         for stage in stages or self.engine.stages:
             path = self._run(stage, vertices, held, pinned)
             vertices = path[-1]
             if watch:
                 for step in path:
                     watch(self._pose(step))
+        return vertices
+
+    def _slid(self, vertices: Floats, pins: Floats) -> Floats:
+        """The landmarks, slid along their lines about as far as the pins near them were.
+
+        People space points evenly between features, and the image says little about that.
+        """
+        engine, pinned = self.engine, _is_pinned(pins)
+        before, after = self._local[: self._count], vertices[: self._count]
+        slid = vertices.copy()
+        for chain in map(np.array, engine.mesh.template.chains):
+            slid[chain] = after[chain] + _slide(before[chain], after[chain], pinned[chain])
+        if engine.mesh.lies_flat(slid) or not engine.mesh.lies_flat(vertices):
+            return slid
+        targets = targets_at(slid[: self._count], START).joined(targets_at(pins, PIN))
+        return descend(engine.body, engine.prior, vertices, targets, 3, 1e-3)[-1]
+
+    def _meet(self, vertices: Floats, pins: Floats) -> Floats:
+        """The physical vertices, exactly on the pins unless that would fold the mesh."""
+        local, pinned = self._pose.inverse(pins), _is_pinned(pins)
         if np.abs(vertices[: self._count] - local)[pinned].max(initial=0) > 1e-4:
             vertices = self._pull(vertices, local, 30, 1e-5)
         vertices = self._pose(vertices)
@@ -151,6 +175,22 @@ def surroundings(start: Floats, pins: Floats) -> Floats:
     extent = (high - low).max()
     margin = extent * np.ceil(_beyond(start, pins[_is_pinned(pins)]) / extent)
     return np.array([low - margin, high + margin])
+
+
+def _slide(before: Floats, after: Floats, pinned: Array) -> Floats:
+    """The moves along a line that bring its slide nearer to the smooth one through its pins."""
+    arcs, is_closed = arc_lengths(before), (before[0] == before[-1]).all()
+    gaps = np.abs(arcs[:, None] - arcs[pinned])
+    tangents = np.gradient(before + after, axis=0)
+    if is_closed:
+        gaps = arcs[-1] / np.pi * np.sin(np.pi * gaps / arcs[-1])
+        tangents[[0, -1]] = tangents[0] + tangents[-1]
+    tangents /= np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-12
+    slides = ((after - before) * tangents).sum(axis=1)
+    shared = (1 + gaps / SHARED_ERROR) * np.exp(-gaps / SHARED_ERROR)
+    among = shared[pinned] + 0.05 * np.eye(pinned.sum())
+    lacking = (shared @ np.linalg.solve(among, slides[pinned]) - slides) * ~pinned
+    return (EVENNESS * np.exp(-np.square(lacking / SURE_SLIDE)) * lacking)[:, None] * tangents
 
 
 def _beyond(inner: Floats, points: Floats) -> float:

@@ -39,7 +39,8 @@ def test_a_layer_shows_what_the_commands_see(tmp_path, monkeypatch, is_large):
         plane, turn = origin.view(across)
         assert (plane, origin.is_cut_in(name, across)) == (name, True)
         expected = replace(origin, plane=name).open().volume(1)
-        np.testing.assert_array_equal(turn.apply(layer.data, first_axis=1)[1], expected)
+        slices = np.moveaxis(np.asarray(layer.data[1]), across, 0)
+        np.testing.assert_array_equal(turn.apply(slices), expected)
 
 
 def test_a_photograph_is_turned_as_its_exif_says(tmp_path):

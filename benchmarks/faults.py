@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.draw import polygon2mask
 
 NOTICED = 4 / 142
 """4 px on the callosum, as a share of the structure's diameter."""
@@ -22,7 +23,7 @@ LANDMARK_KINDS = [kind for kind in KINDS if kind != "broken"]
 MASK_KINDS = [kind for kind in KINDS if kind not in ("swapped", "reversed", "rotated")]
 
 
-def plant(annotations, landmarks, template, rng, masks=False):
+def plant(annotations, landmarks, template, rng, masks=False, share=NOTICED):
     """A copy with a tenth wrong, and the kind of fault by index. The kinds take turns."""
     count = len(annotations)
     order, wrong = rng.permutation(count), round(count / 10)
@@ -39,14 +40,14 @@ def plant(annotations, landmarks, template, rng, masks=False):
         elif masks:
             planted[index] = _wrong_mask(annotations[index], points, kind, template, rng)
         else:
-            points = _wrong_points(points, kind, template, rng)
+            points = _wrong_points(points, kind, template, rng, share)
             planted[index] = np.column_stack([points.real, points.imag])
     return planted, faults
 
 
-def _wrong_points(points, kind, template, rng):
+def _wrong_points(points, kind, template, rng, share=NOTICED):
     diameter, centre = np.abs(points[:, None] - points).max(), points.mean()
-    size, count = NOTICED * diameter, len(points)
+    size, count = share * diameter, len(points)
     chains = template.chains or [range(count)]
     line = np.array(list(dict.fromkeys(chains[rng.integers(len(chains))])))
     points = points.copy()
@@ -64,7 +65,7 @@ def _wrong_points(points, kind, template, rng):
     elif kind == "shifted":
         points += size * np.exp(2j * np.pi * rng.random())
     elif kind == "scaled":
-        points = centre + (points - centre) * (1 + rng.choice([-2, 2]) * NOTICED)
+        points = centre + (points - centre) * (1 + rng.choice([-2, 2]) * share)
     elif template.chains:
         length = min(max(3, count // 9), len(line))
         first = rng.integers(len(line) - length + 1)
@@ -101,6 +102,4 @@ def _wrong_mask(mask, points, kind, template, rng):
 
 
 def _filled(points, shape):
-    from skimage.draw import polygon2mask
-
     return polygon2mask(shape, np.column_stack([points.real, points.imag]))

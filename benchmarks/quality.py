@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import numpy as np
-from faults import KINDS, plant
+from faults import KINDS, NOTICED, plant
 from scipy import ndimage
 from scipy.stats import mannwhitneyu
 
@@ -18,7 +18,13 @@ from napari_elastic_am import check_annotations, read_landmarks, train
 from napari_elastic_am.workflows.review.checking import check_entries
 from napari_elastic_am.workflows.review.reading import bare_landmarks
 
-SETS = {"callosum": "callosum", "callosum masks": "callosum", "faces": "faces", "wings": "wings"}
+SETS = {
+    "callosum": ("callosum", False, NOTICED),
+    "callosum masks": ("callosum", True, NOTICED),
+    "faces": ("faces", False, NOTICED),
+    "faces, faults twice as large": ("faces", False, 2 * NOTICED),
+    "wings": ("wings", False, NOTICED),
+}
 
 
 def by_procrustes_distance(shapes):
@@ -36,10 +42,10 @@ def by_procrustes_distance(shapes):
 
 
 def planted(seed):
-    for title, name in SETS.items():
-        data, template, masks = load(name, None), TEMPLATES[name], title != name
+    for title, (name, masks, share) in SETS.items():
+        data, template, rng = load(name, None), TEMPLATES[name], np.random.default_rng(seed)
         given = data.masks if masks else data.landmarks
-        wrong, faults = plant(given, data.landmarks, template, np.random.default_rng(seed), masks)
+        wrong, faults = plant(given, data.landmarks, template, rng, masks, share)
         options = {"masks": wrong} if masks else {"landmarks": wrong, "template": template}
         ranking, first = check_annotations(data.images, **options), round(len(wrong) / 8)
         shapes = [case.landmarks for case in sorted(ranking, key=lambda case: case.index)]

@@ -35,7 +35,7 @@ class Symptoms(NamedTuple):
 
 LEAST = Symptoms(whole=60, order=30, stray=35, shift=40, scale=45, remoteness=3)
 """No limit is lower, however alike the annotations are."""
-BEYOND_QUARTILE = Symptoms(whole=4, order=0, stray=3.2, shift=12, scale=9, remoteness=4)
+BEYOND_QUARTILE = Symptoms(whole=4, order=0, stray=4.2, shift=12, scale=9, remoteness=4)
 """The limits, as factors on the set's upper quartile, which a tenth of faults hardly moves."""
 ODD_SIZE = 5.0
 """The limit on a size without an image, in robust deviations of its logarithm."""

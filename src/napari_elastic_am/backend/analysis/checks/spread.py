@@ -16,7 +16,7 @@ REACHES = (0.04, 0.12, 0.4)
 """The distances, in diameters, over which landmarks are expected to vary together."""
 ROUGHNESS = 0.2
 """The share of its variance that each landmark is expected to have by itself."""
-SHRINK = 0.25
+SHRINK = 0.15
 """The least weight of that expectation, beside what the samples show."""
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from ..workflows.sample import make_sample
 from ..workflows.volumes.sample import make_volume_sample
+from .volumes import AS_SOLIDS
 
 
 def sample_layers() -> list[tuple[Any, dict[str, Any], str]]:
@@ -18,7 +19,8 @@ def sample_layers() -> list[tuple[Any, dict[str, Any], str]]:
 def volume_sample_layers() -> list[tuple[Any, dict[str, Any], str]]:
     sample = make_volume_sample()
     placement = {"scale": (1, *sample.spacing), "units": ("mm",) * 4}
+    look = {"contrast_limits": (0, 1100), "metadata": {AS_SOLIDS: True}}
     return [
-        (sample.volumes, {"name": "Brains", "contrast_limits": (0, 1100), **placement}, "image"),
+        (sample.volumes, {"name": "Brains", **look, **placement}, "image"),
         (sample.outlines, {"name": "Horns", "opacity": 0.5, **placement}, "labels"),
     ]

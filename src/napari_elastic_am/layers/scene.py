@@ -18,6 +18,7 @@ from .annotations import ANNOTATION_TYPES
 from .frames import PLACEMENT, follow, is_stack_of, stack_of, to_data, to_viewer
 from .mesh import Mesh
 from .results import RESULT_LAYERS, ResultLayer
+from .solids import SolidLayers
 from .subject import SubjectLayers
 
 _scenes: weakref.WeakKeyDictionary[ViewerModel, Scene] = weakref.WeakKeyDictionary()
@@ -45,6 +46,7 @@ class Scene:
         self.image: Image | None = None
         self.annotations: Layer | None = None
         self.mesh = Mesh(viewer)
+        self.solids = SolidLayers(viewer)
         self.views: list[ResultLayer] = []
         self.subject = SubjectLayers(self)
         self._mesh_state: object = None
@@ -53,6 +55,7 @@ class Scene:
         viewer.layers.events.renamed.connect(self._announce)
         viewer.dims.events.point.connect(self._announce)
         viewer.dims.events.order.connect(self._announce)
+        viewer.dims.events.ndisplay.connect(self._announce)
         self.workspace.events.study.connect(self._on_study)
         self._choose_defaults()
 

@@ -28,6 +28,8 @@ from .jobs import Runner
 from .options import Options
 from .painter import Painter
 from .picker import Picker
+from .solids.panel import Kinds
+from .status import BANNER
 from .study.bar import StudyBar
 from .table import ResultsTable
 from .track_button import TrackButton
@@ -37,7 +39,6 @@ BLANKS = {
     "absent": "Lack the structure",
     "unannotated": "Are not annotated",
 }
-BANNER = "padding: 6px; border-radius: 3px; background: rgba({}, 60);"
 
 
 class SegmentWidget(QScrollArea):
@@ -52,7 +53,8 @@ class SegmentWidget(QScrollArea):
 
         self.setWidgetResizable(True)
         self.setFrameShape(QScrollArea.Shape.NoFrame)
-        self.setWidget(content := QWidget())
+        self.kinds = Kinds(content := QWidget(), self.scene, self.runner, self.painter)
+        self.setWidget(self.kinds)
         self._layout = QVBoxLayout(content)
         self._layout.setSpacing(5)
         self._add_status()

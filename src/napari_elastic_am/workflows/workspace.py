@@ -19,6 +19,7 @@ from .study import Study
 if TYPE_CHECKING:
     from .review.session import Review
     from .shapes.exploration import Exploration
+    from .volumes.study import SolidStudy
 
 
 class Activity(NamedTuple):
@@ -45,6 +46,7 @@ class Workspace:
     study: Study | None = None
     segmentation: Segmentation | None = None
     cohort: Cohort | None = None
+    solids: "SolidStudy | None" = None
     tracked: dict[Hashable, Segmentation] = field(default_factory=dict)
     """The results from before there is a model."""
 

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from ...backend.errors import InputError
 from ...backend.types import Array, Progress
 from ...io.scan import Slices
 from ..training import train
@@ -23,9 +26,21 @@ def train_on(examples: Sequence[Labelled], progress: Progress | None = None) -> 
     rows = range(len(examples))
     return train(
         Slices(lambda row: examples[row].grid.upright(examples[row].volume()), rows),
-        masks=Slices(lambda row: examples[row].grid.upright(examples[row].mask()), rows),
+        masks=Slices(lambda row: _whole_mask(examples[row]), rows),
         volume=True,
         spacing=[example.grid.spacing for example in examples],
         names=[example.name for example in examples],
         progress=progress,
     )
+
+
+def _whole_mask(example: Labelled) -> Array:
+    mask = np.asarray(example.grid.upright(example.mask()))
+    for axis in range(3):
+        used = np.flatnonzero(np.moveaxis(mask, axis, 0).any(axis=(1, 2)))
+        if len(used) and np.count_nonzero(np.diff(used) == 1) < len(used) / 2:
+            raise InputError(
+                f"{example.name} is labelled on separate slices. A solid needs every slice of the "
+                "structure labelled. Otherwise, model the slices."
+            )
+    return mask

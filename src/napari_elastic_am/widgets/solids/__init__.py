@@ -1,0 +1,1 @@
+"""What the widgets do with whole volumes."""

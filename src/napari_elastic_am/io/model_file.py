@@ -10,7 +10,7 @@ import dataclasses
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -28,6 +28,10 @@ from .atomic import replacing
 
 FORMAT, VERSION = "napari-elastic-am model", 1
 MOST_BYTES = 2**30
+LACKING = {
+    "model": "was built without fitting, which needs 2D images. It has modes only.",
+    "modes": "was trained for fitting only. Build a model to see its modes.",
+}
 DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -41,9 +45,11 @@ DAMAGE = (
 )
 
 
-def write_model(path: Path, model: object) -> None:
+def write_model(path: Path, model: object, modes: object = None) -> None:
+    """`model` is the part that fits images. A built model has `modes` too, or those alone."""
     arrays: dict[str, Any] = {}
-    header = {"format": FORMAT, "version": VERSION, "model": _pack(model, arrays, {})}
+    parts = dict(zip(("model", "modes"), _pack((model, modes), arrays, {})))
+    header = {"format": FORMAT, "version": VERSION, **parts}
     with replacing(path) as temporary:
         with temporary.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
@@ -51,7 +57,7 @@ def write_model(path: Path, model: object) -> None:
             archive.writestr(zipfile.ZipInfo("model.json"), json.dumps(header))
 
 
-def read_model(path: Path, kind: Any) -> Any:
+def read_model(path: Path, kind: Any, part: str = "model") -> Any:
     """`kind` is the type that the file holds, or a union of those that it may."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -62,8 +68,10 @@ def read_model(path: Path, kind: Any) -> Any:
             raise ValueError(header["format"])
         if header["version"] > VERSION:
             raise InputError(f"{path} needs a newer version of napari-elastic-am.")
+        if header.get(part) is None and type(None) not in get_args(kind):
+            raise InputError(f"{path} {LACKING[part]}")
         with np.load(path, allow_pickle=False) as arrays:
-            model = _unpack(header["model"], kind, dict(arrays))
+            model = _unpack(header.get(part), kind, cache(arrays.__getitem__))
     except InputError:
         raise
     except OSError as error:
@@ -86,7 +94,7 @@ def _pack(value: Any, arrays: dict[str, Array], names: dict[int, str]) -> Any:
     return [_pack(item, arrays, names) for item in value] if isinstance(value, tuple) else value
 
 
-def _unpack(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
+def _unpack(value: Any, kind: Any, arrays: Callable[[str], Array]) -> Any:
     options = get_args(kind)
     if get_origin(kind) in (Union, UnionType):
         if value is None and type(None) in options:
@@ -94,7 +102,7 @@ def _unpack(value: Any, kind: Any, arrays: Mapping[str, Array]) -> Any:
         named = {option.__name__: option for option in options}
         return _unpack(value, named[value["type"]] if "type" in value else options[0], arrays)
     if get_origin(kind) is np.ndarray:
-        return arrays[value["array"]]
+        return arrays(value["array"])
     if get_origin(kind) is tuple:
         kinds = options[:1] * len(value) if options[-1] is ... else options
         return tuple(_unpack(*item, arrays) for item in zip(value, kinds, strict=True))

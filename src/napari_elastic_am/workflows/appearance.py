@@ -4,28 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from ..backend.errors import InputError
 from ..backend.geometry.mesh import build_mesh
 from ..backend.geometry.missing import complete
+from ..backend.geometry.procrustes import similarity
 from ..backend.geometry.template import Template
 from ..backend.models.appearance import TextureFrame
 from ..backend.models.linear import (
     CombinedModel,
     ShapeModel,
-    learn_combined_model,
+    combine,
     learn_shape_model,
 )
-from ..backend.models.pca import Components, principal_components
+from ..backend.models.pca import Components
 from ..backend.models.picture import LUMINANCE, Picture
-from ..backend.models.texture import Probe, choose_samples
+from ..backend.models.textures import Pixels, learn_patches, learn_pixels, learn_wavelets
 from ..backend.types import Array, Floats, Progress
 from .inputs import Spacing, as_image, as_landmarks, as_spacing
-from .specimens import Arrays, gather
+from .specimens import Arrays, TrainingPictures, gather
 
+Kind = Literal["pixels", "patches", "wavelets"]
 SIZES = (16, 512)
+MOST_VALUES = 10**9
+MOST_RANKED = 10**6
 MARGIN = 1.25
 """How much larger than the mean shape the picture of a synthesised specimen is."""
 
@@ -42,12 +47,15 @@ class AppearanceModel:
         (n, p, 2): those of the annotated images, as traced from masks or with gaps filled in.
     levels
         The texture values that pictures show as 0 and 1.
+    scores
+        (n, k): the annotated images' texture parameters.
     """
 
     combined: CombinedModel
     landmarks: Floats
     frame: TextureFrame
     levels: tuple[float, float]
+    scores: Floats
 
     @property
     def shape(self) -> ShapeModel:
@@ -100,7 +108,8 @@ class AppearanceModel:
         if values.ndim != 1 or len(values) > most or not np.isfinite(values).all():
             raise InputError(f"The parameters must be a list of up to {most} numbers.")
         shape, texture = self.combined.synthesise(values)
-        zoom, mean = self.frame.probe.zoom, self.frame.mesh.landmarks
+        zoom, mean = self.frame.zoom, self.frame.mesh.landmarks
+        shape = similarity(self.shape.reference, mean)(shape)
         size = np.ceil((np.ptp(mean, axis=0) + MARGIN - 1) * zoom)
         landmarks = (shape - (mean.min(axis=0) + mean.max(axis=0)) / 2) * zoom + (size - 1) / 2
         return self.render(texture, landmarks, (int(size[0]), int(size[1]))), landmarks
@@ -157,23 +166,65 @@ def build_appearance_model(
     if not SIZES[0] <= size <= SIZES[1]:
         raise InputError(f"The size lies between {SIZES[0]} and {SIZES[1]} pixels, not at {size}.")
     annotations, pictures = gather(images, masks, landmarks, template, spacing, names)
-    shapes = annotations.shapes
-    mesh = build_mesh(annotations.template, shapes, context=False)
-    probe = Probe("colour" if colour else "grey", float(size), choose_samples(mesh, 1 / size))
-    frame = TextureFrame(mesh, probe)
-    textures = np.empty((len(shapes), len(probe.samples.owner) * (3 if colour else 1)))
+    mesh = build_mesh(annotations.template, annotations.shapes, context=False)
+    shape = learn_shape_model(annotations.shapes, mesh.landmarks)
+    frame = TextureFrame(mesh, float(size), colour)
+    return learn_appearance(pictures, shape, frame, progress=progress)
+
+
+def learn_appearance(
+    pictures: TrainingPictures,
+    shape: ShapeModel,
+    frame: TextureFrame,
+    kind: Kind = "pixels",
+    coefficients: float = 1.0,
+    progress: Progress | None = None,
+) -> AppearanceModel:
+    """Add texture and combined models to a model of the pictures' shapes."""
+    shapes = pictures.annotations.shapes
+    if len(shapes) * frame.length > MOST_VALUES:
+        raise InputError(
+            f"{len(shapes)} textures of {frame.length} values need over 4 GB. "
+            "Choose fewer pixels, grey, or fewer images."
+        )
+    textures = np.empty((len(shapes), frame.length), np.float32)
+    reading = stage(progress, 0, 0.7)
     for index, specimen in enumerate(zip(pictures, shapes)):
         textures[index] = frame.read(*specimen)
-        if progress:
-            progress(index + 1, len(shapes))
-    shape, texture = learn_shape_model(shapes, mesh.landmarks), principal_components(textures)
-    low, high = np.percentile(textures, [0.1, 99.9]).tolist()
+        reading(index + 1, len(shapes))
+    texture, scores = learn_texture_model(
+        textures, frame, kind, coefficients, stage(progress, 0.7, 1)
+    )
+    some = textures[:, :: textures.size // MOST_RANKED + 1]
+    low, high = np.percentile(some, [0.1, 99.9]).tolist()
     return AppearanceModel(
-        learn_combined_model(shape, texture, shapes, textures),
-        shapes / annotations.spacings[:, None],
+        combine(shape, texture, shapes, scores),
+        shapes / pictures.annotations.spacings[:, None],
         frame,
         (low, high if high > low else low + 1),
+        scores,
     )
+
+
+def learn_texture_model(
+    textures: Floats, frame: TextureFrame, kind: Kind, coefficients: float, progress: Progress
+) -> tuple[Pixels, Floats]:
+    """A model of one kind, and the textures' scores."""
+    if kind == "patches":
+        return learn_patches(textures, frame.samples.owner, progress)
+    if kind == "wavelets":
+        return learn_wavelets(textures, frame.cells, coefficients, progress)
+    return learn_pixels(textures, progress)
+
+
+def stage(progress: Progress | None, start: float, end: float) -> Progress:
+    """The progress of the part of a job that lies between these shares of it."""
+
+    def report(done: int, total: int) -> None:
+        if progress:
+            progress(round(1000 * (start + (end - start) * done / max(total, 1))), 1000)
+
+    return report
 
 
 def _pixel(spacing: Spacing) -> Floats:

@@ -2,13 +2,37 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.procrustes import Affine, align, procrustes_mean, similarity
-from ..types import Floats
+from ..geometry.procrustes import Affine, best_rotations, procrustes_mean, shape_size, similarity
+from ..types import Floats, Indices
 from .pca import Components, principal_components
+from .textures import TextureModel
+
+
+class Removed(NamedTuple):
+    """What alignment takes out of shapes. Without `scale`, a model is allometric."""
+
+    scale: bool = True
+    rotation: bool = True
+    translation: bool = True
+
+    def alignment(self, shape: Floats, reference: Floats) -> Affine:
+        if all(self):
+            return similarity(shape, reference)
+        centre, target = shape.mean(axis=0), reference.mean(axis=0)
+        matrix: Floats = np.eye(len(centre))
+        if self.rotation:
+            matrix = best_rotations((reference - target).T @ (shape - centre))
+        if self.scale:
+            matrix = matrix * shape_size(reference) / shape_size(shape)
+        return Affine(matrix, (target if self.translation else centre) - matrix @ centre)
+
+
+POSE = Removed()
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,17 +41,26 @@ class ShapeModel:
 
     reference: Floats
     components: Components
+    removed: Removed = POSE
+
+    @property
+    def mean(self) -> Floats:
+        return self.components.mean.reshape(self.reference.shape)
 
     def truncated(self, *, variance: float = 1.0, count: int | None = None) -> ShapeModel:
-        return ShapeModel(self.reference, self.components.truncated(variance=variance, count=count))
+        return replace(self, components=self.components.truncated(variance=variance, count=count))
 
     def pose(self, shape: Floats) -> Affine:
         """The similarity transform from the model's frame to the shape's."""
-        return similarity(shape, self.reference).inverse
+        return self.removed.alignment(shape, self.reference).inverse
+
+    def aligned(self, shape: Floats) -> Floats:
+        """The shape in the model's frame."""
+        return self.removed.alignment(shape, self.reference)(shape)
 
     def project(self, shape: Floats, bound: float = np.inf) -> Floats:
         """A shape's parameters, within `bound` standard deviations."""
-        return self.components.project(align(shape, self.reference).ravel(), bound)
+        return self.components.project(self.aligned(shape).ravel(), bound)
 
     def synthesise(self, parameters: Floats) -> Floats:
         """The (p, d) shape with these parameters, in the model's frame."""
@@ -38,11 +71,27 @@ class ShapeModel:
         return self.pose(shape)(self.synthesise(self.project(shape, bound)))
 
 
-def learn_shape_model(shapes: Floats, reference: Floats | None = None) -> ShapeModel:
-    """Learn from (n, p, d) shapes. The reference is their Procrustes mean unless it is given."""
+def learn_shape_model(
+    shapes: Floats,
+    reference: Floats | None = None,
+    removed: Removed = POSE,
+    varying: Indices | None = None,
+) -> ShapeModel:
+    """Learn from (n, p, d) shapes. The reference is their Procrustes mean unless it is given.
+
+    Given the landmarks that are `varying`, the others are held at their mean.
+    """
     reference = procrustes_mean(shapes) if reference is None else reference
-    aligned = np.array([align(shape, reference).ravel() for shape in shapes])
-    return ShapeModel(reference, principal_components(aligned))
+    aligned = np.array([removed.alignment(shape, reference)(shape) for shape in shapes])
+    if varying is None:
+        return ShapeModel(
+            reference, principal_components(aligned.reshape(len(shapes), -1)), removed
+        )
+    own = principal_components(aligned[:, varying].reshape(len(shapes), -1))
+    axes = np.zeros((len(own.axes), *reference.shape))
+    axes[:, varying] = own.axes.reshape(len(axes), len(varying), reference.shape[1])
+    whole = replace(own, mean=aligned.mean(axis=0).ravel(), axes=axes.reshape(-1, reference.size))
+    return ShapeModel(reference, whole, removed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +99,7 @@ class CombinedModel:
     """The principal components of shape parameters, times `weight`, beside texture parameters."""
 
     shape: ShapeModel
-    texture: Components
+    texture: TextureModel
     weight: float
     components: Components
 
@@ -85,11 +134,23 @@ def learn_combined_model(
     weight: float | None = None,
 ) -> CombinedModel:
     """Join two models over their specimens. By default, both get the same total variance."""
+    scores = np.array([texture.project(each) for each in textures])
+    return combine(shape, texture, shapes, scores, weight)
+
+
+def combine(
+    shape: ShapeModel,
+    texture: Components,
+    shapes: Floats,
+    texture_scores: Floats,
+    weight: float | None = None,
+) -> CombinedModel:
+    """`learn_combined_model` for textures that are already projected."""
     if weight is None:
         variances = texture.variances.sum(), shape.components.variances.sum()
         weight = float(np.sqrt(variances[0] / variances[1])) if all(variances) else 1.0
-    joined = [_joined(shape, texture, weight, *specimen) for specimen in zip(shapes, textures)]
-    return CombinedModel(shape, texture, weight, principal_components(np.array(joined)))
+    joined = np.hstack([[weight * shape.project(each) for each in shapes], texture_scores])
+    return CombinedModel(shape, texture, weight, principal_components(joined))
 
 
 def _joined(

@@ -9,12 +9,14 @@ import typer
 
 from ..backend.errors import InputError
 from .annotating import propose, segment, template
+from .build import build, image_list, import_sets, point_set, rebuild
 from .console import warn
 from .convert import convert
 from .demo import demo
 from .evaluate import evaluate
 from .fit import fit
 from .measure import measure
+from .modes import modes
 from .project import check, project
 from .qc import agreement, qc
 from .shapes import shapes
@@ -30,10 +32,12 @@ app = typer.Typer(
 )
 for command in (demo, train, fit, track, measure, evaluate, qc, agreement, convert, stats, check):
     app.command()(command)
-for command in (segment, propose):
+app.command()(build)
+for command in (segment, propose, point_set, import_sets, image_list, rebuild):
     project.command()(command)
 app.add_typer(project, name="project")
 app.add_typer(template, name="template")
+app.add_typer(modes, name="modes")
 app.add_typer(shapes, name="shapes")
 
 

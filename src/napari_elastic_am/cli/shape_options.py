@@ -109,19 +109,13 @@ def _open(
 ) -> "ShapeSpace":
     from ..workflows.shapes import ShapeSpace
 
-    selection: dict[str, list[str]] = {}
-    for text in only or ():
-        title, sign, values = text.partition("=")
-        if not sign:
-            raise InputError(f"--only takes a column and its values, as in site=a,b, not {text}.")
-        selection.setdefault(title, []).extend(values.split(","))
     space = ShapeSpace(
         landmarks,
         specimens,
         subject=subject,
         template=template,
         images=images,
-        only=selection,
+        only=parse_selection(only),
         points=points,
         missing=missing,
         average=average,
@@ -140,6 +134,16 @@ def _open(
         progress=progress,
     )
     return space.including(include) if include else space
+
+
+def parse_selection(only: list[str] | None) -> dict[str, list[str]]:
+    selection: dict[str, list[str]] = {}
+    for text in only or ():
+        title, sign, values = text.partition("=")
+        if not sign:
+            raise InputError(f"--only takes a column and its values, as in site=a,b, not {text}.")
+        selection.setdefault(title, []).extend(values.split(","))
+    return selection
 
 
 def _save(

@@ -1,0 +1,1 @@
+"""Building models from point sets and image lists, and exploring their modes."""

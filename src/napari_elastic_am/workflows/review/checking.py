@@ -171,7 +171,7 @@ class _Check:
             entries, self.template, np.array(starts), np.array(trusted), self._groups(rows)
         )
         try:
-            found, self.model = fitting.opinions(
+            found, unstarted, self.model = fitting.opinions(
                 [self.entries[row] for row in others], self._part(0.2, 0.9)
             )
         except InputError as error:
@@ -179,10 +179,10 @@ class _Check:
             return
         self.opinions = {
             row: one.landmarks / self.pixels[row]
-            for row, one in zip(rows + others, found)
-            if np.isfinite(one.landmarks).all()
+            for row, one in zip(rows + others, [*found, *unstarted])
+            if one
         }
-        self._judge(rows, self._part(0.9, 1), opinions=found[: len(rows)])
+        self._judge(rows, self._part(0.9, 1), opinions=found)
 
     def _judge(
         self,

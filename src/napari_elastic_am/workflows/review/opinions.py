@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backend.analysis.checks.opinions import Opinion, second_opinion
+from ...backend.analysis.checks.opinions import Opinion, from_annotation, from_search, unsettled
 from ...backend.analysis.checks.spread import as_complex, folds_of, poses
+from ...backend.fitting.engine import Engine
 from ...backend.fitting.placement import Search
 from ...backend.geometry.missing import complete
 from ...backend.geometry.template import Template
@@ -17,7 +18,7 @@ from ...backend.types import Array, Floats, Indices
 from ...io.scan import Slices
 from ..inputs import as_image, as_spacing
 from ..model import Model
-from ..threads import in_parallel
+from ..threads import Result, in_parallel
 from ..training import train
 from .cases import Entry
 
@@ -35,32 +36,36 @@ class CrossFitting:
     trusted: Array
     groups: Indices
 
-    def opinions(self, others: Sequence[Entry], report: Report) -> tuple[list[Opinion], Model]:
-        """On each entry, then on `others`, which have no start; and one of the models."""
-        count = len(self.entries)
+    def opinions(
+        self, others: Sequence[Entry], report: Report
+    ) -> tuple[list[Opinion], list[Opinion | None], Model]:
+        """On the entries; on `others`, which have no start; and one of the models."""
+        count, entries = len(self.entries), [*self.entries, *others]
         folds = folds_of(self.groups, 2 if count >= 140 else 3 if count >= 80 else 4)
-        models: list[Model] = []
-        training = 0.8 / (1 + count / 300)
-        for model in in_parallel(lambda fold: self._model(folds != fold), range(folds.max() + 1)):
-            models.append(model)
-            report(training * len(models) / (folds.max() + 1))
+        trained = 0.7 / (1 + count / 300)
+        models = _all(lambda k: self._model(folds != k), range(folds.max() + 1), report, 0, trained)
         search = self._search(models[0])
 
-        def opinion(row: int) -> Opinion:
-            entry = self.entries[row] if row < count else others[row - count]
+        def scene(row: int) -> tuple[Engine, Picture]:
+            pixel = np.array(entries[row].spacing or (1.0, 1.0))
             engine = models[folds[row] if row < count else 0].engine
-            pixel = np.array(entry.spacing or (1.0, 1.0))
-            start = (
-                complete(self.starts[row] * pixel, engine.mesh.landmarks) if row < count else None
-            )
-            picture = Picture(image_of(entry), pixel)
-            return second_opinion(engine, picture, start, search, as_spacing(entry.spacing))
+            return engine, Picture(image_of(entries[row]), pixel)
 
-        found = []
-        for one in in_parallel(opinion, range(count + len(others))):
-            found.append(one)
-            report(training + (1 - training) * len(found) / (count + len(others)))
-        return found, models[0]
+        def refined(row: int) -> Opinion:
+            engine, picture = scene(row)
+            start = complete(self.starts[row] * picture.spacing, engine.mesh.landmarks)
+            return from_annotation(engine, picture, start)
+
+        def searched(row: int) -> Opinion | None:
+            return from_search(*scene(row), search, as_spacing(entries[row].spacing))
+
+        found = _all(refined, range(count), report, trained, 0.85)
+        again = unsettled(found)
+        rivals = _all(searched, [*again, *range(count, len(entries))], report, 0.85, 1)
+        for row, rival in zip(again, rivals):
+            if rival and rival.score > found[row].score:
+                found[row] = rival
+        return found, rivals[len(again) :], models[0]
 
     def _model(self, allowed: Array) -> Model:
         rows = np.flatnonzero(allowed & self.trusted if (allowed & self.trusted).any() else allowed)
@@ -81,6 +86,16 @@ class CrossFitting:
         filled = np.nan_to_num(shapes - np.nanmean(shapes, axis=1, keepdims=True))
         degrees = np.abs(np.angle(poses(filled, mean), deg=True))
         return Search(degrees=180 if (degrees > 30).sum() > 0.1 * len(degrees) else 30)
+
+
+def _all(
+    work: Callable[[int], Result], rows: Sequence[int], report: Report, begin: float, end: float
+) -> list[Result]:
+    results = []
+    for result in in_parallel(work, rows):
+        results.append(result)
+        report(begin + (end - begin) * len(results) / len(rows))
+    return results
 
 
 def image_of(entry: Entry) -> Array:

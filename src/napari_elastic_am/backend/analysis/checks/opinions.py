@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,27 +19,39 @@ CLOSE = 0.025
 
 
 class Opinion(NamedTuple):
-    """(p, 2) physical landmarks, and the log of how sure the model is of each."""
+    """(p, 2) physical landmarks, and the log of how sure the model is of each.
+
+    `score` ranks rival opinions, `layout` is the fit's likeness, and `move` is how far it went from
+    its start, in diameters.
+    """
 
     landmarks: Floats
     sureness: Floats
+    score: float
+    layout: float
+    move: float = 0.0
 
 
-def second_opinion(
-    engine: Engine, picture: Picture, start: Floats | None, search: Search, spacing: Floats | None
-) -> Opinion:
-    """Fit from the annotation, and search the whole image unless that bears the annotation out.
+def from_annotation(engine: Engine, picture: Picture, start: Floats) -> Opinion:
+    fit = Evidence(engine, picture, engine.refine(picture, engine.mesh_through(start)))
+    move = float(np.linalg.norm(fit.landmarks - start, axis=1).mean() / fit.pose.scale)
+    return Opinion(fit.landmarks, fit.sureness, fit.score, fit.layout, move)
 
-    With no annotation to start from, the landmarks are NaN if nothing is found.
-    """
-    fits, is_settled = [], False
-    if start is not None:
-        fit = Evidence(engine, picture, engine.refine(picture, engine.mesh_through(start)))
-        move = np.linalg.norm(fit.landmarks - start, axis=1).mean() / fit.pose.scale
-        fits, is_settled = [fit], move < CLOSE and engine.layout.lenient(fit.layout) > 0.85
-    if not is_settled:
-        found = place(engine, picture, search.diameters(engine, spacing), search.degrees)
-        fits.append(Evidence(engine, picture, engine.refine(picture, found)))
-    best = fits[0] if is_settled else max(fits, key=lambda fit: fit.score)
-    is_lost = start is None and quality(best, mirror=False) < FAILED
-    return Opinion(best.landmarks * (np.nan if is_lost else 1), best.sureness)
+
+def from_search(
+    engine: Engine, picture: Picture, search: Search, spacing: Floats | None
+) -> Opinion | None:
+    """None if nothing is found."""
+    start = place(engine, picture, search.diameters(engine, spacing), search.degrees)
+    fit = Evidence(engine, picture, engine.refine(picture, start))
+    if quality(fit, mirror=False) < FAILED:
+        return None
+    return Opinion(fit.landmarks, fit.sureness, fit.score, fit.layout)
+
+
+def unsettled(opinions: Sequence[Opinion]) -> list[int]:
+    """Those that went unusually far, or look unusually poor, so that a search may do better."""
+    moves, layouts = np.transpose([(one.move, one.layout) for one in opinions])
+    is_far = moves > max(CLOSE, 2.5 * np.median(moves))
+    is_poor = layouts < min(0.88 * np.median(layouts), np.quantile(layouts, 0.12))
+    return np.flatnonzero(is_far | is_poor).tolist()

@@ -1,10 +1,15 @@
-"""Annotation, by a scripted user who drags the worst landmark to its true place."""
+"""Annotation, by a scripted user who drags the worst landmark to its true place.
+
+The table of the time to the next image needs a display, such as that of xvfb-run.
+"""
 
 from data import DATA, TEMPLATES, arguments, load, outline_dice, print_table, timed
 
 # isort: split
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
 import numpy as np
 from scipy import ndimage
@@ -86,14 +91,15 @@ def annotating(name, role, folder):
     template = ProjectTemplate.of(name, TEMPLATES[name], positions=truths[0], guide=names[0])
     project.templates.save(template)
     editor, actions, times = Editor(project), len(truths[0]), []
-    for specimen, truth in zip(names, truths):
+    for number, (specimen, truth) in enumerate(zip(names, truths)):
         draft, seconds = timed(editor.open, specimen)
         times.append(seconds)
         while (own := errors(draft.points, truth)).max() > TOLERANCE:
             draft = editor.pin(int(own.argmax()), truth[own.argmax()])
             actions += 1
         editor.accept()
-        editor.learn()
+        if number < 10 or number % 2:  # As when training is slower than the user.
+            editor.learn()
     every = len(names) * len(truth)
     median, slow = np.percentile(times[1:], [50, 95]) * 1000
     return (
@@ -105,6 +111,35 @@ def annotating(name, role, folder):
         f"{median:.0f}",
         f"{slow:.0f}",
     )
+
+
+def turning(name, folder):
+    """In a real window, on the project that `annotating` left: from key to canvas."""
+    import napari
+    from qtpy.QtTest import QTest
+
+    from napari_elastic_am.layers.scene import scene_of
+
+    project, viewer = Project(folder / name), napari.Viewer()
+    for specimen in project.specimens[10:]:
+        project.save(project.annotation(specimen).without())
+    space = scene_of(viewer).workspace
+    space.open_project(project)
+    space.specimen = project.specimens[10]
+    _, widget = viewer.window.add_plugin_dock_widget("napari-elastic-am", "Annotate")
+    canvas, times = viewer.window._qt_viewer.canvas.native, []
+    for specimen in project.specimens[11:20]:
+        QTest.qWait(100)
+        while not widget.is_idle:
+            QTest.qWait(100)
+        began = perf_counter()
+        QTest.keyClick(canvas, "n")
+        while widget.layers.image.name != specimen:
+            QTest.qWait(1)
+        canvas.repaint()
+        times.append(perf_counter() - began)
+    viewer.close()
+    return name, f"{1000 * np.median(times):.0f}", f"{1000 * max(times):.0f}"
 
 
 def leaf_mask(image):
@@ -163,6 +198,9 @@ if __name__ == "__main__":
             ]
             rows = (annotating(name, given.role, Path(scratch)) for name in given.sets)
             print_table(["set", *columns], rows)
+        if "actions" in given.tables and os.environ.get("DISPLAY"):
+            rows = (turning(name, Path(scratch)) for name in given.sets)
+            print_table(["set", "next image on screen, ms", "slowest"], rows)
         if "leaves" in given.tables:
             print("Outlines of 60 points from a segmentation and 5 clicks.\n")
             rows = (outlining(each, Path(scratch)) for each in sorted((DATA / "leaves").iterdir()))

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from skimage.draw import ellipse
@@ -206,3 +209,12 @@ def test_the_commands_go_from_images_to_proposals(ovals, overlap, tmp_path):
     save_template(project, design.added(project.template("oval"), (50, 40)))
     assert "Updated 1 project." in run("template", "update", project.path, "oval", tmp_path)
     assert len(other.template().points) == 17
+
+
+@pytest.mark.parametrize("page", ["annotate.md", "templates.md"])
+def test_the_manuals_code_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8"), {}
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(code, names)
+    assert len(names["project"].template().points) == (30 if "editor" in names else 31)

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from ..backend.errors import InputError
 from .console import counted, listed, progress_bar, say, warn
 from .processing import Folder, open_project, tell
 
@@ -18,24 +17,18 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The template's name."
 def new(
     folder: Folder,
     name: Name,
-    specimen: Annotated[str, typer.Argument(metavar="SPECIMEN", help="An image with a mask.")],
+    specimen: Annotated[str, typer.Argument(metavar="SPECIMEN", help="The image to trace.")],
     points: Annotated[int, typer.Option(metavar="N", help="How many points.")] = 30,
     slice_: Annotated[
         list[int] | None, typer.Option("--slice", metavar="N", help="A stack's slice, from 0.")
     ] = None,
 ) -> None:
-    """Make a template from a specimen's mask, which was imported or segmented."""
-    from ..workflows.editing.design import template_from_mask
+    """Make a template from a specimen's mask, or else from its object on a plain background."""
     from ..workflows.editing.places import Place
-    from ..workflows.editing.segmenters import mask_at
-    from ..workflows.editing.templates import save_template
+    from ..workflows.editing.templates import save_template, traced
 
-    project, place = open_project(folder), Place(specimen, tuple(slice_ or ()))
-    project.records[specimen]  # Says so if there is none.
-    if (mask := mask_at(project, place)) is None:
-        raise InputError(f"{place} has no mask. Import masks, or run `elastic-am project segment`.")
-    made = template_from_mask(mask, points, name)
-    save_template(project, made.replace(guide=specimen, guide_index=place.slice))
+    project = open_project(folder)
+    save_template(project, traced(project, Place(specimen, tuple(slice_ or ())), points), name)
     project.current_template = name
     say(f"Made the template {name}, with {counted(points, 'point')}.")
 

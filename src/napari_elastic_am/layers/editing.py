@@ -106,24 +106,21 @@ class EditingLayers:
 
     def show(self, source: LayerData, index: Index) -> None:
         """Turn to a slice of an image. The zoom stays if the image is as large as the last."""
-        viewer = self._viewer
-        if source is not self._source:
-            data, options, _ = source
-            ndim, old = data.ndim - options["rgb"], self.image
-            if old is None or (old.ndim, old.rgb) != (ndim, options["rgb"]):
-                self.close()
-                self._source = source
-                self._open(Image(data, **options))
-            assert self.image is not None
-            extent, before, self._source = self.image.extent.world, self._source, source
-            if old is self.image:
-                self.image.data, self.image.name = data, options["name"]
-                self.image.metadata = options["metadata"]
-                self.image.reset_contrast_limits_range()
-                self.image.reset_contrast_limits()
-            if before and any(before[1].get(key) != options.get(key) for key in UNPLACED):
+        viewer, (data, options, _), image = self._viewer, source, self.image
+        ndim, before = data.ndim - options["rgb"], self._source
+        if image is None or before is None or (image.ndim, image.rgb) != (ndim, options["rgb"]):
+            self.close()
+            self._source = source
+            self._open(Image(data, **options))
+            self._look_at_image()
+        elif source is not before:
+            extent, self._source = image.extent.world, source
+            image.data, image.name, image.metadata = data, options["name"], options["metadata"]
+            image.reset_contrast_limits_range()
+            image.reset_contrast_limits()
+            if any(before[1].get(key) != options.get(key) for key in UNPLACED):
                 self._place()
-            if old is not self.image or not np.allclose(extent, self.image.extent.world):
+            if not np.allclose(extent, image.extent.world):
                 self._look_at_image()
         if index and self.image is not None and index != self.index:
             hidden = viewer.dims.ndim - self.image.ndim

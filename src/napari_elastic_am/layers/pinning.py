@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -31,7 +32,8 @@ class Handles(NamedTuple):
     points: Floats
 
 
-class Press(NamedTuple):
+@dataclass(frozen=True)
+class Press:
     """`index` is the handle under the pointer, and `reach` how far off one may be, in pixels."""
 
     position: Floats
@@ -98,7 +100,8 @@ class Mouse:
         press = self.pointer()
         if not (press and handles) or (active is not None and active.mode != "pan_zoom"):
             return
-        press = press._replace(
+        press = replace(
+            press,
             shift="Shift" in event.modifiers,
             control="Control" in event.modifiers or "Meta" in event.modifiers,
             is_right=event.button == RIGHT_BUTTON,

@@ -51,7 +51,8 @@ class DragButton(QPushButton):
             return
         own, model = self._slice, space.study.model
         if not (own and own.result is result and own.model is model):
-            own = result and SliceCorrection.of(model, space.stack, space.index or (), result)
+            index = space.index or ()
+            own = SliceCorrection.of(model, space.stack, index, result) if result else None
         self._slice = own
         state = own, scene.viewer.scene.camera.zoom, len(layer.data), layer.mode
         if state != self._drawn:
@@ -123,7 +124,7 @@ class DragButton(QPushButton):
             places = (
                 own.stack.embed(own.index, landmarks) if own else np.zeros((0, dots.layer.ndim))
             )
-            looks = Looks.of(len(landmarks), pins, own and own.doubts)
+            looks = Looks.of(len(landmarks), pins, own.doubts if own else None)
             dots.draw(np.nan_to_num(places), looks, np.isfinite(landmarks[:, 0]))
 
     def _change(self, own: SliceCorrection, pinned: Pinned) -> None:

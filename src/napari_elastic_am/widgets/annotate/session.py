@@ -117,8 +117,10 @@ class Session:
             read = partial(_read, editor, self.place, self.page)
             self._loader.request(key, read, partial(self._show, editor, visit=self._visit))
         elif editor.lesson and (ahead := editor.waiting(self.place)[:1]):
-            read = partial(_read_ahead, editor, ahead[0], self.page)
-            self._ahead.request((editor, ahead[0], editor.lesson), read, self._keep)
+            read_ahead = partial(_read_ahead, editor, ahead[0], self.page)
+            self._ahead.request(
+                (editor, ahead[0], editor.lesson, self._visit), read_ahead, self._keep
+            )
 
     def _keep(self, page: Page | None) -> None:
         self._next = page
@@ -136,13 +138,17 @@ class Session:
             if not self._teacher.is_busy or editor is not self.editor:
                 raise Cancelled
 
-        def take(found: tuple[Lesson | None] | None) -> None:
+        def study() -> list[Lesson | None]:
+            try:
+                return [editor.study(check)]
+            except Cancelled:
+                return []
+
+        def take(found: list[Lesson | None] | None) -> None:
             if found:
                 editor.lesson = found[0]
 
-        self._teacher.request(
-            (editor, editor.accepted_changes), lambda: (editor.study(check),), take
-        )
+        self._teacher.request((editor, editor.accepted_changes), study, take)
 
     def _announce(self, editor: Editor) -> None:
         """Other widgets list statuses, so they hear of a change in those, and not of each drag."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -27,6 +26,7 @@ from ..controls import MenuButton, choice, plain_label, row, show_row
 from ..jobs import Job
 from ..project.reading import Reader
 from .dock import Action, EditorDock
+from .guidance import KEYS, MORE_KEYS, next_step, state, tally
 from .guide import Guide, thumbnail
 from .session import Session
 
@@ -40,15 +40,6 @@ ALL_POINTS = "All points"
 MISSING, CURRENT = (1, 0.25, 0.25, 1), (1, 0, 1, 1)
 RANKED = 100
 """How many of the waiting images are fitted to find the least sure."""
-KEYS = """N, B: next, previous. Enter: accept. F: fit.
-Ctrl+Z, Ctrl+Shift+Z: undo, redo."""
-MORE_KEYS = """Shift+drag: move one point alone.
-Right-click: release a pin. R: release all.
-M or Delete: the point under the pointer is missing.
-Ctrl+drag, or Shift+arrows: move all.
-Ctrl+Shift+drag: turn and resize all.
-[ and ]: turn. - and =: resize.
-E: space evenly. U: go to the least sure image."""
 
 
 class AnnotateWidget(EditorDock):
@@ -122,7 +113,9 @@ class AnnotateWidget(EditorDock):
         self.template = choice("Each template has its own annotations.")
         self.template.textActivated.connect(partial(setattr, self.workspace, "template_name"))
         self.jump = choice("Jump to an image.")
-        self.jump.activated.connect(lambda at: self.act(lambda: self._go(self.editor.places[at])))
+        self.jump.activated.connect(
+            lambda at: self.act(lambda: self.session.go(self.editor.places[at]))
+        )
         self.previous = self.button("Previous", "The image before (B).", partial(self._step, -1))
         self.next = self.button("Next", "The image after (N).", partial(self._step, 1))
         self.state, self.guide = plain_label(), Guide()
@@ -197,7 +190,8 @@ class AnnotateWidget(EditorDock):
         self.options, keys = QCollapsible("Options"), QCollapsible("More keys")
         for fold, content in (self.options, options), (keys, plain_label(MORE_KEYS)):
             fold.toggleButton().setToolTip("Show or hide this part.")
-            fold.layout().setContentsMargins(0, 0, 0, 0)
+            if layout := fold.layout():
+                layout.setContentsMargins(0, 0, 0, 0)
             fold.addWidget(content)
             self._rows.addWidget(fold)
 
@@ -229,24 +223,10 @@ class AnnotateWidget(EditorDock):
         self._shown = None
 
     def next_step(self) -> str:
-        editor, draft = self.session.editor, self.draft
-        if self.session.is_reading and not draft:
-            return "Reading…"
-        if editor is None:
-            return "Make a template, which says what points every image gets."
-        if draft is None:
-            return "Choose another image."
-        if draft.status == "rejected":
-            return "This image is left out. Accept it to bring it back."
-        if draft.status == "accepted":
-            if not editor.waiting():
-                return "Every image is done. Export the landmarks in Project, or Build a model."
-            return "Accepted. A drag moves one point. Release the pins to have them fitted."
-        if self.placing.isChecked() and (index := self._current) is not None:
-            return f"Click where {self.point.itemText(index)} belongs, as the guide shows."
-        if self.session.is_learning and editor.lesson is None:
-            return "Learning… This image will be fitted in a moment."
-        return "Drag the worst point to its place, and the rest follow. Then Accept."
+        index = self._current if self.placing.isChecked() else None
+        return next_step(
+            self.session, self.draft, "" if index is None else self.point.itemText(index)
+        )
 
     def handles(self) -> Handles | None:
         draft = self.draft
@@ -367,10 +347,8 @@ class AnnotateWidget(EditorDock):
         self._guides.request((editor, guide), read, partial(setattr, self.guide, "picture"))
         self.jump.setCurrentIndex(editor.places.index(place))
         self.point.setCurrentIndex(-1 if (current := self._current) is None else current)
-        self.state.setText(_state(draft) if draft else "")
-        counts = Counter(editor.statuses.values())
-        tally = ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
-        self.tally.setText(f"{tally}.{' Learning…' if self.session.is_learning else ''}")
+        self.state.setText(state(draft) if draft else "")
+        self.tally.setText(tally(editor, self.session.is_learning))
         self.undo.setEnabled(editor.history.peek(forward=False) is not None)
         self.redo.setEnabled(editor.history.peek(forward=True) is not None)
         self.missing.setEnabled(current is not None)
@@ -386,11 +364,8 @@ class AnnotateWidget(EditorDock):
             self.editor.follow = [*FOLLOW][self.follows.currentIndex()]
         self.soon()
 
-    def _go(self, place: Place) -> None:
-        self.session.go(place)
-
     def _step(self, steps: int) -> None:
-        self._go(self.editor.after(self.session.place or self.editor.places[0], steps))
+        self.session.go(self.editor.after(self.session.place or self.editor.places[0], steps))
 
     def _accept(self) -> None:
         self._conclude(self.editor.accept)
@@ -403,14 +378,14 @@ class AnnotateWidget(EditorDock):
         if self.handles() and self._shown == self.session.place:
             verdict()
             if waiting := self.editor.waiting(self._shown):
-                self._go(waiting[0])
+                self.session.go(waiting[0])
 
     def _retrace(self, forward: bool) -> None:
         editor = self.editor
         editor.retrace(forward)
         if editor.sheet.place != self._shown:
             self.session.page = None
-            self._go(editor.sheet.place)
+            self.session.go(editor.sheet.place)
 
     def _nudge(self, down: int, right: int) -> None:
         step = np.ptp(self.layers.view(), axis=0).min() / 200
@@ -448,7 +423,7 @@ class AnnotateWidget(EditorDock):
         def finish(ranked: list[Place], _: Report) -> None:
             if not ranked:
                 raise InputError("No other image is waiting.")
-            self._go(ranked[0])
+            self.session.go(ranked[0])
 
         self._run("Fitting", lambda job: job.then(finish, *editor.propose(places, job.progress)))
 
@@ -483,12 +458,3 @@ def _fill(box: QComboBox, items: list[str], chosen: str = "") -> None:
     box.clear()
     box.addItems(items)
     box.setCurrentIndex(box.findText(chosen))
-
-
-def _state(draft: Draft) -> str:
-    who = f" by {draft.by}" if draft.by else ""
-    when = f"{who}, {draft.when.astimezone():%Y-%m-%d %H:%M}" if draft.when else ""
-    counts = {"pinned": draft.pins if draft.free else (), "missing": draft.missing}
-    parts = [f" {len(own)} {word}." for word, own in counts.items() if own]
-    unmet = " Some pins would fold the mesh." if draft.fit and draft.fit.unmet_pins else ""
-    return f"{draft.status.capitalize()}{when}.{''.join(parts)}{unmet}"

@@ -32,6 +32,7 @@ from ...workflows.editing.templates import (
     from_specimen,
     import_template,
     save_template,
+    traced,
     update_projects,
 )
 from ...workflows.inputs import MOST_LANDMARKS
@@ -98,6 +99,7 @@ class TemplateWidget(EditorDock):
             (self.new, "From another project…", "Copy one of its templates.", self._import),
             (self.draw, "Polygon", "A closed line.", partial(self._begin_drawing, "add_polygon")),
             (self.draw, "Path", "An open line.", partial(self._begin_drawing, "add_polyline")),
+            (self.draw, "Trace the object", "Its mask, or a plain background.", self._trace),
         ]  # fmt: skip
         self.entries = {entry[1]: self.entry(*entry) for entry in entries}
         form = QFormLayout()
@@ -362,6 +364,10 @@ class TemplateWidget(EditorDock):
         layer.mode = "pan_zoom"  # Ends a line that is still being drawn.
         make = template_maker(self.viewer, layer, image, self.count.value())
         self.runner.start("Tracing", lambda job: job.then(self._begin_with, make()))
+
+    def _trace(self) -> None:
+        trace = partial(traced, self.project, self.designer.place, self.count.value())
+        self.runner.start("Tracing", lambda job: job.then(self._begin_with, trace()))
 
     def _import(self) -> None:
         if folder := ask_folder(self, "Choose the project to copy from"):

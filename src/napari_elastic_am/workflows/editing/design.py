@@ -10,7 +10,7 @@ import numpy as np
 
 from ...backend.errors import InputError
 from ...backend.geometry import runs
-from ...backend.geometry.template import Region, Template
+from ...backend.geometry.template import Chain, Region, Template
 from ...backend.types import Array, Floats, Indices
 from ...project import Point, ProjectTemplate
 from ...project.template import Area
@@ -34,7 +34,9 @@ def template_from_lines(
     lines: Iterable[tuple[int, Floats]], count: int, name: str = "outline"
 ) -> ProjectTemplate:
     """`count` points on lines, each a label and its corners. Label 0 is an open path."""
-    paths, loops, points = [], dict[int, list[tuple[int, ...]]](), list[Floats]()
+    paths: list[Chain] = []
+    loops: dict[int, list[Chain]] = {}
+    points: list[Floats] = []
     for label, corners in (Line(label, np.asarray(own, float)) for label, own in lines):
         corners = corners[np.append(True, np.diff(corners, axis=0).any(axis=1))]
         if label and len(corners) > 1 and (corners[0] == corners[-1]).all():
@@ -202,7 +204,7 @@ def _from_drawing(name: str, drawn: Template, points: Floats, count: int) -> Pro
 
 
 def _area(label: int, loops: list[Ids]) -> Area:
-    return Area(label=label, name=f"Region {label}", loops=loops)
+    return Area(label=label, name=f"Region {label}", loops=tuple(loops))
 
 
 def _closed(loop: Ids) -> Ids:

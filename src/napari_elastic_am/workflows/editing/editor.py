@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
+from itertools import count, groupby
 from typing import Literal, get_args
 
 import numpy as np
@@ -38,22 +39,16 @@ STACKED = 0.02
 class Sheet:
     """An open image. `draft` is as it was last saved, and `lesson` made its fit."""
 
-    project: Project
     place: Place
     image: Array
     annotation: Annotation
     draft: Draft
     lesson: Lesson | None
+    outlines: Outlines | None = None
 
     @property
     def spacing(self) -> Spacing | None:
         return self.annotation.specimen.state.millimetres
-
-    @cached_property
-    def mask(self) -> Array:
-        if (mask := mask_at(self.project, self.place)) is None:
-            raise InputError(f"{self.place} has no mask. Segment the images first.")
-        return mask
 
 
 class Editor:
@@ -113,14 +108,7 @@ class Editor:
         """The slow part of `open`, which changes nothing."""
         if place not in self.statuses:
             raise InputError(f"{self.project.name} has no image {place}.")
-        image, lesson = read_image(self.project, place), self.lesson
-        annotation = self._annotation(place)
-        mark, shape = annotation.get(place.slice), self._first_guess(place, image)
-        draft = Draft.of(mark, shape) if mark else Draft(shape)
-        sheet = Sheet(self.project, place, image, annotation, draft, lesson)
-        if lesson and draft.is_replaceable and not self.is_guide(place):
-            sheet.draft = lesson.proposal(draft, image, sheet.spacing)
-        return sheet
+        return self._read(place, self._annotation(place))
 
     def show(self, sheet: Sheet) -> None:
         """The rest of `open`. A sheet whose slice has changed since it was read is read again."""
@@ -153,17 +141,13 @@ class Editor:
         self._need_lesson()
         places, report = self.waiting() if places is None else list(places), Report()
         doubts: dict[Place, float] = {}
-        for done, place in enumerate(places):
-            if progress:
-                progress(done, len(places))
+        done = count()
+        for _, own in groupby(places, lambda place: place.specimen):
             try:
-                sheet = self.read(place)
-                if sheet.draft.is_replaceable and sheet.draft.fit:
-                    self._save(sheet, sheet.draft)
-                    doubts[place] = unsureness(sheet.draft)
-                    if sheet.draft.status == "untouched":
-                        raise InputError(f"Nothing was found in {place}.")
-                    report.done.append(str(place))
+                found = self._proposals(
+                    list(own), report, lambda: progress and progress(next(done), len(places))
+                )
+                doubts |= {place: unsureness(draft) for place, draft in found.items()}
             except InputError as error:
                 report.notes.append(str(error))
         return sorted(doubts, key=lambda place: -doubts[place]), report
@@ -262,6 +246,8 @@ class Editor:
     def accept(self) -> None:
         """Vouch for the landmarks. They are then all pinned, and teach the next model."""
         draft = self.draft
+        if draft.status == "untouched" and not (draft.fit or self.is_guide(self.sheet.place)):
+            raise InputError("The points have not been placed on this image yet.")
         if len(draft.points) - len(draft.missing) < 3:
             raise InputError("Fewer than 3 landmarks are left. Reject this image instead.")
         self._commit(replace(draft, status="accepted", pins=draft.pins | draft.free, note=EDITED))
@@ -293,6 +279,34 @@ class Editor:
                 self.open(*place)
             self._save(self.sheet, draft)
             self.history.step(forward)
+
+    def _read(self, place: Place, annotation: Annotation) -> Sheet:
+        image, lesson = read_image(self.project, place), self.lesson
+        mark, shape = annotation.get(place.slice), self._first_guess(place, image)
+        draft = Draft.of(mark, shape) if mark else Draft(shape)
+        sheet = Sheet(place, image, annotation, draft, lesson)
+        if lesson and draft.is_replaceable and not self.is_guide(place):
+            sheet.draft = lesson.proposal(draft, image, sheet.spacing)
+        return sheet
+
+    def _proposals(
+        self, places: list[Place], report: Report, step: Callable[[], object]
+    ) -> dict[Place, Draft]:
+        """Fit slices of one specimen. Its file is written once, even if the job is stopped."""
+        annotation, found = self._annotation(places[0]), {}
+        try:
+            for place in places:
+                step()
+                draft = self._read(place, annotation).draft
+                if draft.is_replaceable and draft.fit:
+                    found[place] = draft
+        finally:
+            if good := {p: draft for p, draft in found.items() if draft.status == "proposed"}:
+                self.project.save(annotation.with_marks({p.slice: d.mark for p, d in good.items()}))
+                self.statuses.update(dict.fromkeys(good, "proposed"))
+            report.done += map(str, good)
+            report.notes += [f"Nothing was found in {p}." for p in found if p not in good]
+        return found
 
     def _commit(self, draft: Draft) -> None:
         sheet, old = self.sheet, self.draft
@@ -331,7 +345,12 @@ class Editor:
         if self.follow not in get_args(Follow):
             raise InputError(f"Choose what follows from {', '.join(get_args(Follow))}.")
         if self.follow == "outline":
-            return Outlines(self.template.joins, self.shape, self.sheet.mask).through
+            sheet = self.sheet
+            if sheet.outlines is None:
+                if (mask := mask_at(self.project, sheet.place)) is None:
+                    raise InputError(f"{sheet.place} has no mask. Segment the images first.")
+                sheet.outlines = Outlines(self.template.joins, self.shape, mask)
+            return sheet.outlines.through
         if self.follow == "likelihood" and self.lesson:
             return partial(self.lesson.odds.likeliest, self.draft.points)
         return partial(by_spline, self.draft.points)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from ..model import Model
 from ..training import train
 from . import design
 from .correction import Correction
-from .draft import FITTED, Draft
+from .draft import EDITED, FITTED, Draft
 from .places import Place, read_image
 
 MOST_EXAMPLES = 150
@@ -33,13 +34,19 @@ class Lesson:
     odds: ShapeOdds
 
     def fitted(self, draft: Draft, image: Array, spacing: Spacing | None) -> Draft:
-        """The draft with its free landmarks fitted. With no pins, the object is searched for."""
+        """The draft with its free landmarks fitted. With no pins, the object is searched for.
+
+        The search is spared if the user has moved the landmarks to where they fit well.
+        """
         if draft.pins:
             fit = Correction(self.model, image, draft.fit or draft.points, spacing).fit(
                 draft.pinned
             )
         else:
-            fit = self.model.fit(image, spacing=spacing)
+            starts = [draft.points, None] if draft.note == EDITED else [None]
+            fits = (self.model.fit(image, start, spacing=spacing) for start in starts)
+            if (fit := next(fits)).status != "ok":
+                fit = max([fit, *fits], key=lambda each: each.quality)
         if not np.isfinite(fit.vertices).all():
             return draft
         doubts = Correction(self.model, image, fit, spacing).doubts(draft.pinned)
@@ -59,9 +66,10 @@ def learn(
     progress: Progress | None = None,
 ) -> Lesson | None:
     """Train on those of the places that are accepted. None if there is nothing to learn from."""
+    read = lru_cache(1)(lambda name: project.annotation_of(project.records[name], template))
     chosen, shapes, spacings = [], [], []
     for at in np.linspace(0, len(places) - 1, min(len(places), MOST_EXAMPLES)).round().astype(int):
-        annotation = project.annotation_of(project.records[places[at].specimen], template)
+        annotation = read(places[at].specimen)
         mark = annotation.get(places[at].slice)
         if mark and mark.status == "accepted" and mark.landmarks is not None:
             mark.landmarks[list(mark.unchecked)] = np.nan
@@ -88,8 +96,8 @@ def learn(
 
 def _with_unseen(shapes: Floats, template: Floats) -> Floats:
     """Landmarks that are missing from every shape, where the template would have them."""
-    unseen = np.isnan(shapes[..., 0]).all(axis=0)
-    return np.array([np.where(unseen[:, None], by_spline(template, own), own) for own in shapes])
+    unseen = np.isnan(shapes).all(axis=0)
+    return np.array([np.where(unseen, by_spline(template, own), own) for own in shapes])
 
 
 def unsureness(draft: Draft) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -72,18 +72,19 @@ class SliceCorrection:
         """A pin that would fold the mesh is met as nearly as it can be."""
         fit = replace(self._correction.fit(self._upright(pins)), absent=self.fit.absent)
         fit = self._facing.back(fit)
-        return Pinned(fit.template, fit.landmarks, fit.shape, fit.absent, frozenset(pins), fit=fit)
+        return self._pinned(fit, fit.landmarks, pins)
 
     def alone(self, index: int, position: Floats) -> Pinned:
-        landmarks, fit = self.landmarks.copy(), self.fit
+        landmarks = self.landmarks.copy()
         landmarks[index] = position
-        pins = frozenset({*self.pins, index})
-        return Pinned(fit.template, landmarks, fit.shape, fit.absent, pins, fit=fit)
+        return self._pinned(self.fit, landmarks, [*self.pins, index])
 
     def released(self, index: int) -> Pinned:
-        return replace(
-            self.alone(index, self.landmarks[index]), pins=frozenset(self.pins) - {index}
-        )
+        return self._pinned(self.fit, self.landmarks, self.pins.keys() - {index})
+
+    def _pinned(self, fit: Fit, landmarks: Floats, pins: Iterable[int]) -> Pinned:
+        shape = self.stack.slice_shape
+        return Pinned(fit.template, landmarks, shape, fit.absent, frozenset(pins), fit=fit)
 
     @cached_property
     def _facing(self) -> Facing:

@@ -36,5 +36,7 @@ def places_of(project: Project) -> list[Place]:
 
 
 def read_image(project: Project, place: Place) -> Array:
-    scan = project.scan(place.specimen)
+    if place.slice not in indices_of(record := project.records[place.specimen]):
+        raise InputError(f"{project.name} has no image {place}. A stack needs a slice.")
+    scan = project.scan(record)
     return scan.read(int(np.ravel_multi_index(place.slice, scan.stack_shape)) if place.slice else 0)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...backend.errors import InputError
 from ...backend.geometry.following import by_spline
+from ...backend.geometry.foreground import on_plain_background
 from ...backend.geometry.missing import complete_all
 from ...backend.types import Floats, Progress
 from ...project import Conflict, Mark, Project, ProjectTemplate, Report
@@ -16,6 +17,8 @@ from ...project.annotation import Annotation, Index
 from ...project.folder import HEADER, Location
 from ...project.images import counting
 from . import design
+from .places import Place, read_image
+from .segmenters import mask_at
 
 
 def from_specimen(
@@ -29,6 +32,14 @@ def from_specimen(
     shape = design.positions(with_positions(project, template), project.ndim)
     moved = design.moved(template, by_spline(shape, mark.landmarks))
     return moved.replace(guide=specimen, guide_index=index)
+
+
+def traced(project: Project, place: Place, count: int) -> ProjectTemplate:
+    """A template on an image's mask, or else round the object on its plain background."""
+    mask = mask_at(project, place)
+    found = on_plain_background(read_image(project, place)) if mask is None else mask
+    made = design.template_from_mask(found, count)
+    return made.replace(guide=place.specimen, guide_index=place.slice)
 
 
 def with_positions(project: Project, template: ProjectTemplate) -> ProjectTemplate:

@@ -21,7 +21,7 @@ def draw_overlay(
     vertices: Floats,
     triangles: Indices,
     *,
-    spacing: tuple[float, float] | None = None,
+    spacing: tuple[float, ...] | None = None,
     doubtful: bool = False,
 ) -> Array:
     """An RGB picture with square pixels. Its outline is yellow, or red for a doubtful fit."""

@@ -73,7 +73,7 @@ class SubjectLayers:
                 self._opened.keep(labels)
         if self.image is None or scene.image is not self.image:
             return
-        if layer is None or layer is self.outlines or layer.ndim < self.image.ndim:
+        if layer is None or layer.ndim < self.image.ndim or layer is self.outlines:
             subject.drawn.pop(stack.key, None)
             return
         points_are = scene.workspace.points_are

@@ -88,7 +88,8 @@ class TrackButton(MenuButton):
 
     def _start(self, starts: Mapping[Index, Course]) -> None:
         scene, space = self._scene, self._space
-        stack, layer, model = space.stack, scene.annotations, space.study and space.study.model
+        stack, layer = space.stack, scene.annotations
+        model = space.study.model if space.study else None
         assert stack
         scene.collect()
         read = None

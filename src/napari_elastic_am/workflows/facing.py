@@ -28,8 +28,10 @@ class Facing:
     def points_back(self, points: Floats) -> Floats:
         return _moved(points, self._matrix)
 
-    def spacing(self, spacing: Spacing | None) -> Spacing | None:
-        return spacing and (spacing[self.turn.axes[1] - 1], spacing[self.turn.axes[2] - 1])
+    def spacing(self, spacing: tuple[float, ...] | None) -> Spacing | None:
+        if spacing is None:
+            return None
+        return (spacing[self.turn.axes[1] - 1], spacing[self.turn.axes[2] - 1])
 
     def back(self, fit: Fit) -> Fit:
         """A fit on the upright slice as one on the slice itself."""

@@ -26,6 +26,7 @@ def fit_slice(
     on_step: Callable[[Floats], object] | None = None,
 ) -> Result:
     """An unusable slice gives a failed result that says why."""
+    watch = None if stack.view == MID_SAGITTAL else on_step  # which is fitted facing both ways
 
     def fit(facing: Facing) -> Fit:
         return model.fit(
@@ -33,13 +34,12 @@ def fit_slice(
             near=near and facing.points(near)[0],
             spacing=facing.spacing(stack.spacing),
             search=search,
-            on_step=on_step and (lambda vertices: on_step(facing.points_back(vertices))),
+            on_step=(lambda vertices: watch(facing.points_back(vertices))) if watch else None,
         )
 
     try:
         image = stack.image(index)
         if stack.view == MID_SAGITTAL:
-            on_step = None
             return Result(stack.slice_shape, either_way(fit, stack.slice_shape), near)
         return Result(stack.slice_shape, stack.facing.back(fit(stack.facing)), near)
     except InputError as error:

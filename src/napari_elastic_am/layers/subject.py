@@ -71,7 +71,7 @@ class SubjectLayers:
             if labels.shape == stack.shape and (digest := _state(self.outlines)) != self._digest:
                 self._digest = digest
                 self._opened.keep(labels)
-        if self.image is None or scene.image is not self.image:
+        if scene.image is not self.image or self.image is None:
             return
         if layer is None or layer.ndim < self.image.ndim or layer is self.outlines:
             subject.drawn.pop(stack.key, None)

@@ -4,12 +4,14 @@ Importing this holds numerical libraries to one thread, so import it first.
 """
 
 import argparse
+import csv
 import os
 import platform
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from time import process_time
+from time import perf_counter, process_time
 
 os.environ |= dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
@@ -40,6 +42,15 @@ TEMPLATES = {
     "hands": Template.path(56),
     "wings": Template(12),
 }
+COMMAND = [sys.executable, "-m", "napari_elastic_am"]
+LAUNCHER = """
+import os, subprocess, sys
+process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, usage = os.wait4(process.pid, 0)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+"""A child's peak memory starts at its parent's, so commands get a small parent."""
 
 
 def load(name: str, role: str | None, count: int | None = None) -> protocol.DataSet:
@@ -60,6 +71,19 @@ def timed(work: Callable, *args, **options) -> tuple[object, float]:
     """The result, and the seconds of CPU time that it took."""
     began = process_time()
     return work(*args, **options), process_time() - began
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def run(*arguments) -> tuple[float, float, float]:
+    """A command's seconds on the clock and on the processor, and its peak megabytes on Linux."""
+    began = perf_counter()
+    usage = subprocess.check_output(
+        [sys.executable, "-c", LAUNCHER, *COMMAND, *map(str, arguments)]
+    )
+    return perf_counter() - began, *map(float, usage.split())
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -4,16 +4,12 @@ The head is the MNI152 template that the nilearn package carries.
 """
 
 import argparse
-import csv
 import shutil
-import subprocess
-import sys
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
-from data import DATA, print_table, timed
+from data import DATA, print_table, read_rows, run, timed
 
 # isort: split
 import nibabel
@@ -26,16 +22,7 @@ from scipy.spatial.transform import Rotation
 from napari_elastic_am.io.views import open_scan
 from napari_elastic_am.workflows.sample import make_sample
 
-COMMAND = [sys.executable, "-m", "napari_elastic_am"]
 TEMPLATE = "datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz"
-LAUNCHER = """
-import os, subprocess, sys
-process = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, usage = os.wait4(process.pid, 0)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
-"""A child's peak memory starts at its parent's, so commands get a small parent."""
 
 
 def lopsided(voxels: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -167,19 +154,6 @@ def write_slices(path: Path, images: np.ndarray, count: int) -> None:
             header.write_to(file)
             for image in slices:
                 file.write(image.tobytes())
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text().splitlines()))
-
-
-def run(*arguments) -> tuple[float, float, float]:
-    """A command's seconds on the clock and on the processor, and its peak megabytes on Linux."""
-    began = perf_counter()
-    usage = subprocess.check_output(
-        [sys.executable, "-c", LAUNCHER, *COMMAND, *map(str, arguments)]
-    )
-    return perf_counter() - began, *map(float, usage.split())
 
 
 def main() -> None:

@@ -11,11 +11,13 @@ from ..models.elastic import ElasticPrior
 from ..models.finder import Look
 from ..models.locator import Locator
 from ..models.solids.locator import SurfaceLocator
+from ..models.solids.texture import SolidProbe
 from ..models.texture import Probe, Samples, Texture
 from ..types import Array
 from .engine import Engine
 from .linear import LinearPrior
-from .solids.engine import SolidEngine, SurfaceStage
+from .solids.engine import SolidEngine
+from .solids.stages import SurfaceStage, VoxelStage
 from .stages import TextureStage
 
 CHANNELS = {"edges": 5, "grey": 1, "colour": 3}
@@ -58,7 +60,7 @@ def _suits(part: Any, mesh: Mesh) -> bool:
             found = mean.shape, whitening.shape, len(modes), modes.ndim
             return found == ((triangles, strains), (triangles, strains, strains), mean.size, 2)
         case Samples(owner, weights):
-            return weights.shape == (*owner.shape, 3) and _indexes(owner, triangles)
+            return weights.shape == (*owner.shape, axes + 1) and _indexes(owner, triangles)
         case Texture(samples, mean, precision, modes):
             shapes = mean.shape[1:], precision.shape, modes.shape[1:]
             return shapes == (samples.owner.shape, mean.shape, (mean.size,))
@@ -74,8 +76,10 @@ def _suits(part: Any, mesh: Mesh) -> bool:
             return steering.shape == (len(network.last), landmarks) and 1 <= zoom <= 512
         case SurfaceLocator(_, steering, zoom):
             return steering.shape == (2, landmarks, landmarks) and 1 <= zoom <= 128
-        case SurfaceStage(_, rounds):
-            return 0 < rounds <= 100
+        case SurfaceStage() | VoxelStage():
+            return 0 < part.rounds <= 100
+        case SolidProbe(zoom):
+            return 1 <= zoom <= 128
         case Engine() | SolidEngine():
             return axes == (2 if isinstance(part, Engine) else 3)
     return True

@@ -26,7 +26,7 @@ class Likeness(NamedTuple):
 
     def __call__(self, values: Floats) -> float:
         """The correlation of (c, n) values with the mean, over that of a usual image."""
-        return float(np.vdot(_unit(values), self.mean)) / self.usual
+        return float(np.vdot(unit(values), self.mean)) / self.usual
 
     def lenient(self, likeness: float) -> float:
         """A likeness brought nearer to 1, if the training images differed more than most do."""
@@ -36,14 +36,14 @@ class Likeness(NamedTuple):
 def learn_likeness(probe: Probe, values: Floats) -> Likeness:
     """Learn from (images, c, n) values."""
     count = len(values)
-    units = np.array([_unit(own) for own in values])
+    units = np.array([unit(own) for own in values])
     total = units.sum(axis=0)
     with_others = (np.tensordot(units, total) - 1) / max(count - 1, 1)
     pairs = count * (count - 1) / 2
     pairwise = max((pairs * np.median(with_others) + USUAL_CORRELATION) / (pairs + 1), 0.05)
     usual = against_mean(pairwise, count)
     return Likeness(
-        probe, _unit(total), float(usual), float(with_others.std() / pairwise) if count > 2 else 0.0
+        probe, unit(total), float(usual), float(with_others.std() / pairwise) if count > 2 else 0.0
     )
 
 
@@ -52,6 +52,6 @@ def against_mean(pairwise: float, count: int) -> float:
     return float(pairwise / np.sqrt(pairwise + (1 - pairwise) / count) * (1 + FLATTERY / count))
 
 
-def _unit(values: Floats) -> Floats:
+def unit(values: Floats) -> Floats:
     centred = values - values.mean(axis=1, keepdims=True)
     return centred / (np.linalg.norm(centred) + np.float32(1e-3))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,27 +13,15 @@ from ...geometry.procrustes import Affine
 from ...models.elastic import ElasticPrior
 from ...models.solids.block import Block
 from ...models.solids.finder import SolidFinder
-from ...models.solids.locator import SurfaceLocator
-from ...models.solids.look import Look
-from ...models.solids.patches import patch_view
+from ...models.solids.texture import SolidLikeness
 from ...types import Floats
-from ..energy import Targets, targets_at
+from ..energy import targets_at
 from ..gauss_newton import Body, body_of
 from ..pinning import PIN, STAY
 from ..stages import descend
+from .stages import SurfaceStage, VoxelStage
 
 RIVALS = 3
-
-
-class SurfaceStage(NamedTuple):
-    """Ask a locator where the landmarks belong and let the prior weigh its answers, `rounds` times.
-
-    All the answers together count as `weight` independent ones.
-    """
-
-    locator: SurfaceLocator
-    rounds: int
-    weight: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +34,9 @@ class SolidEngine:
 
     mesh: Mesh
     prior: ElasticPrior
-    stages: tuple[SurfaceStage, ...]
+    stages: tuple[VoxelStage | SurfaceStage, ...]
     finder: SolidFinder
-    look: Look
+    likeness: SolidLikeness
     sizes: tuple[float, float] | None
     pixel_sizes: tuple[float, float]
     training_count: int
@@ -67,7 +54,7 @@ class SolidEngine:
             if all(np.linalg.norm(pose.shift - other.shift) > pose.scale / 4 for other in poses):
                 poses.append(pose)
         starts = [pose(self.mesh.vertices) for pose in poses[:RIVALS]]
-        return max(starts, key=lambda start: self.look.likeness(self.mesh, block, start))
+        return max(starts, key=lambda start: self._likeness(block, start))
 
     def refine(
         self,
@@ -75,19 +62,19 @@ class SolidEngine:
         vertices: Floats,
         pins: Floats | None = None,
         watch: Callable[[Floats], object] | None = None,
-        stages: Sequence[SurfaceStage] | None = None,
     ) -> Floats:
         """Run the stages. `pins` is (p, 3), and NaN for the landmarks that are free."""
         count = self.mesh.template.count
         pins = np.full((count, 3), np.nan) if pins is None else pins
         vertices = self._meet(vertices, pins)
-        for locator, rounds, weight in stages or self.stages:
+        all_pins = np.pad(pins, ((0, len(vertices) - count), (0, 0)), constant_values=np.nan)
+        for stage in self.stages:
             pose = self.mesh.pose(vertices)
-            local, held = pose.inverse(vertices), targets_at(pose.inverse(pins), PIN)
-            view = patch_view(block, pose, local[:count], locator.zoom)
-            for _ in range(rounds):
-                positions, precisions = locator.locate(view, local[:count])
-                targets = Targets(positions, precisions * (weight / count)).joined(held)
+            local, held = pose.inverse(vertices), pose.inverse(all_pins)
+            view = stage.view(self.mesh, block, pose, local)
+            for _ in range(stage.rounds):
+                targets = stage.targets(self.mesh, view, local)
+                targets = targets.joined(targets_at(held[: len(targets.positions)], PIN))
                 local = descend(self.body, self.prior, local, targets, 1, 0.0)[-1]
                 if watch:
                     watch(pose(local))
@@ -96,9 +83,13 @@ class SolidEngine:
 
     def quality(self, block: Block, vertices: Floats) -> float:
         """From 0 to 1. It is low where the volume doesn't look like the object, or ends in it."""
-        likeness = self.look.likeness(self.mesh, block, vertices)
+        likeness = self._likeness(block, vertices)
         in_view = block.share_in_view(vertices[: self.mesh.template.count])
         return float(np.prod((1 + np.tanh([(likeness - 0.65) / 0.15, (in_view - 0.7) / 0.1])) / 2))
+
+    def _likeness(self, block: Block, vertices: Floats) -> float:
+        pose, probe = self.mesh.pose(vertices), self.likeness.probe
+        return self.likeness(probe.values(block, pose, pose.inverse(vertices), self.mesh.simplices))
 
     def _meet(self, vertices: Floats, pins: Floats) -> Floats:
         """Put the pinned landmarks on their pins, or as near as they go without a fold."""

@@ -7,17 +7,22 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...geometry.atlas import Solid
+from ...geometry.simplices import grid_points
 from ...models.elastic import coupled_prior
 from ...models.solids.block import Block
 from ...models.solids.finder import SolidFinder, directions_at, finder_points
 from ...models.solids.locator import learn_surface_locator, steering_of
-from ...models.solids.look import contrasts, learn_look
 from ...models.solids.patches import patch_view
+from ...models.solids.texture import SolidProbe, learn_solid_likeness
+from ...models.texture import Samples, learn_texture
 from ..learning import part_of, range_of
 from .correspondence import correspond
-from .engine import SolidEngine, SurfaceStage
+from .engine import SolidEngine
+from .stages import SurfaceStage, VoxelStage
 
-WIDE_ZOOM, FINE_ZOOMS = 34.0, (40, 64)
+SCALES = ((20.0, 0.05), (36.0, 0.1))
+"""The voxels across the object in each texture stage, and how much each of them counts."""
+FINE_ZOOMS = 40, 64
 
 
 def learn_solid(
@@ -35,33 +40,39 @@ def learn_solid(
     pixel_sizes = sizes / [np.cbrt(solid.spacing.prod()) for solid in solids]
     fine_zoom = float(np.clip(1.2 * np.median(pixel_sizes), *FINE_ZOOMS))
 
-    views, fields, looks = [], [], []
+    probes = [
+        SolidProbe(zoom, Samples(*grid_points(mesh.vertices, mesh.simplices, 1 / zoom)))
+        for zoom, _ in SCALES
+    ]
+    views, fields, readings = [], [], []
     for index, pose in enumerate(poses):
         block, landmarks = blocks(index), local[index, :count]
-        views.append([patch_view(block, pose, landmarks, zoom) for zoom in (WIDE_ZOOM, fine_zoom)])
+        views.append(patch_view(block, pose, landmarks, fine_zoom))
         fields.append(directions_at(points, block, pose))
-        looks.append(contrasts(mesh, block, meshes[index]))
+        readings.append(
+            [probe.values(block, pose, local[index], mesh.simplices) for probe in probes]
+        )
         report(0.5 + 0.05 * len(views) / len(poses))
 
     known = np.zeros((len(solids), count), bool)
     for region in mesh.template.regions:
         present = [region.label in solid.labels for solid in solids]
         known[np.ix_(present, np.unique(region.loops))] = True
-    steering, steps = steering_of(mesh), int(np.clip(280 * len(solids) ** 0.65, 900, 9000))
-    wide, fine = (
-        learn_surface_locator(
-            steering, own, local[:, :count], known, spread, length, part_of(report, *span)
-        )
-        for own, spread, length, span in zip(
-            zip(*views), (3.0, 1.1), (steps // 3, steps), ((0.55, 0.65), (0.65, 1))
-        )
+    steps = int(np.clip(280 * len(solids) ** 0.65, 900, 9000))
+    locator = learn_surface_locator(
+        steering_of(mesh), views, local[:, :count], known, steps, part_of(report, 0.55, 1)
     )
+    values = [np.array(own) for own in zip(*readings)]
+    textures = [
+        VoxelStage(probe, learn_texture(probe.samples, own, weight), 4)
+        for probe, own, (_, weight) in zip(probes, values, SCALES)
+    ]
     return SolidEngine(
         mesh,
         coupled_prior(mesh, local),
-        (SurfaceStage(wide, 3, 100), *[SurfaceStage(fine, 3, 1500)] * 2),
+        (*textures, SurfaceStage(locator, 4)),
         SolidFinder(points, np.mean(fields, axis=0)),
-        learn_look(np.array(looks)),
+        learn_solid_likeness(probes[-1], values[-1]),
         range_of(sizes) if calibrated else None,
         range_of(pixel_sizes),
         len(solids),

@@ -19,6 +19,8 @@ from .patches import OFFSETS, cut_patches
 
 NEIGHBOURHOOD = 0.08
 """The reach, in units of the object's diameter, of the landmarks that turn a patch."""
+SPREAD = 0.9
+"""How many voxels from its landmark a training patch usually lies."""
 VOLUMES_PER_STEP, DRAWS = 4, 2**15
 
 
@@ -63,7 +65,6 @@ def learn_surface_locator(
     views: Sequence[View],
     landmarks: Floats,
     known: Array,
-    spread: float,
     steps: int,
     report: Callable[[float], object],
 ) -> SurfaceLocator:
@@ -72,7 +73,7 @@ def learn_surface_locator(
     count, zoom, size = landmarks.shape[1], views[0].zoom, OFFSETS.shape[1]
     upright = np.array([_frames(steering, own) for own in landmarks])
     trainer = Trainer(count, (size, *(96, 48), 6), rng)
-    warps, offsets, tones = _disturbances(spread, rng)
+    warps, offsets, tones = _disturbances(rng)
     noise = rng.standard_normal(NOISE_TABLE + count * size, f32) * f32(0.15)
     shading = np.vstack([np.ones(size, f32), OFFSETS])
     patches = np.empty((count, size), f32)
@@ -112,13 +113,13 @@ def _sharpness(outputs: Floats) -> Floats:
     return np.exp(np.minimum(outputs[..., 3:], 2))
 
 
-def _disturbances(spread: float, rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
+def _disturbances(rng: np.random.Generator) -> tuple[Floats, Floats, Floats]:
     """Warps (3, 3); landmarks' offsets from the patches' centres (3); gain, shift and tilt (5)."""
     jitter = rng.standard_normal((DRAWS, 3, 3), f32)
     turns = (jitter - jitter.swapaxes(1, 2)) * 0.12
     sizes = np.exp(0.1 * rng.standard_normal((DRAWS, 1, 1), f32))
     warps = sizes * (np.eye(3, dtype=f32) + turns + 0.08 * rng.standard_normal((DRAWS, 3, 3), f32))
-    offsets = spread * rng.standard_normal((DRAWS, 3), f32)
+    offsets = SPREAD * rng.standard_normal((DRAWS, 3), f32)
     offsets *= np.exp(0.5 * rng.standard_normal((DRAWS, 1), f32))
     tones = rng.standard_normal((DRAWS, 5), f32) * np.array([0.15, 0.15, 0.01, 0.01, 0.01], f32)
     tones[:, 0] += 1

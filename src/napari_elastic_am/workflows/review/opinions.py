@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...backend.analysis.checks.opinions import Opinion, from_annotation, from_search, unsettled
+from ...backend.analysis.checks.opinions import Opinion, from_search, from_start, unsettled
 from ...backend.analysis.checks.spread import as_complex, folds_of, poses
 from ...backend.fitting.engine import Engine
 from ...backend.fitting.placement import Search
@@ -54,7 +54,7 @@ class CrossFitting:
         def refined(row: int) -> Opinion:
             engine, picture = scene(row)
             start = complete(self.starts[row] * picture.spacing, engine.mesh.landmarks)
-            return from_annotation(engine, picture, start)
+            return from_start(engine, picture, engine.mesh_through(start))
 
         def searched(row: int) -> Opinion | None:
             return from_search(*scene(row), search, as_spacing(entries[row].spacing))
@@ -63,7 +63,7 @@ class CrossFitting:
         again = unsettled(found)
         rivals = _all(searched, [*again, *range(count, len(entries))], report, 0.85, 1)
         for row, rival in zip(again, rivals):
-            if rival and rival.score > found[row].score:
+            if rival and rival.beats(found[row]):
                 found[row] = rival
         return found, rivals[len(again) :], models[0]
 

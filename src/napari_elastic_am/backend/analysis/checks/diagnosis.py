@@ -17,6 +17,8 @@ from .standard import Subject
 TRIED_ORDERS = 6
 ELSEWHERE = 1.7
 """Most landmarks of another image's annotation are this many times further off than usual."""
+SLOPPY = 0.02
+"""Within this mean distance, in diameters, it was more likely drawn carelessly on this one."""
 COMPASS = ("down", "down and right", "right", "up and right", "up", "up and left", "left",
            "down and left")  # fmt: skip
 IN_A_MIRROR = "its mirror image fits far better"
@@ -71,8 +73,9 @@ class Diagnosis:
         ):
             return tried[choice]
         if subject.seen is not None and self._is_elsewhere(mended[choice]):
-            gap = self._length(np.abs(subject.points - subject.seen).mean())
-            return Explanation(Reason.OTHER_IMAGE, f"{gap} from what the image shows")
+            gap = np.abs(subject.points - subject.seen).mean()
+            reason = Reason.OTHER_IMAGE if gap > SLOPPY * abs(subject.pose) else Reason.OFF_EDGE
+            return Explanation(reason, f"all round, {self._length(gap)} from what the image shows")
         if tried[choice].cost and tried[choice].reason != Reason.MIRRORED:
             return tried[choice]
         return Explanation(Reason.UNUSUAL, "no single fault explains it")

@@ -10,7 +10,7 @@ import numpy as np
 from ...fitting.engine import Engine
 from ...fitting.evidence import Evidence
 from ...fitting.placement import Search, place
-from ...fitting.quality import FAILED, quality
+from ...fitting.quality import DOUBTFUL, FAILED, quality
 from ...models.picture import Picture
 from ...types import Floats
 
@@ -21,21 +21,26 @@ CLOSE = 0.025
 class Opinion(NamedTuple):
     """(p, 2) physical landmarks, and the log of how sure the model is of each.
 
-    `score` ranks rival opinions, `layout` is the fit's likeness, and `move` is how far it went from
-    its start, in diameters.
+    `score` ranks rival opinions, and `move` is how far the fit went from its start, in diameters.
     """
 
     landmarks: Floats
     sureness: Floats
     score: float
-    layout: float
-    move: float = 0.0
+    quality: float
+    move: float
+
+    def beats(self, other: Opinion) -> bool:
+        """A doubtful fit elsewhere in the image says nothing against an annotation."""
+        return self.quality >= DOUBTFUL and self.score > other.score
 
 
-def from_annotation(engine: Engine, picture: Picture, start: Floats) -> Opinion:
-    fit = Evidence(engine, picture, engine.refine(picture, engine.mesh_through(start)))
-    move = float(np.linalg.norm(fit.landmarks - start, axis=1).mean() / fit.pose.scale)
-    return Opinion(fit.landmarks, fit.sureness, fit.score, fit.layout, move)
+def from_start(engine: Engine, picture: Picture, start: Floats) -> Opinion:
+    """`start` is a flat mesh."""
+    fit = Evidence(engine, picture, engine.refine(picture, start))
+    moves = np.linalg.norm(fit.landmarks - start[: len(fit.landmarks)], axis=1)
+    move, rating = float(moves.mean() / fit.pose.scale), quality(fit, mirror=False)
+    return Opinion(fit.landmarks, fit.sureness, fit.score, rating, move)
 
 
 def from_search(
@@ -43,15 +48,13 @@ def from_search(
 ) -> Opinion | None:
     """None if nothing is found."""
     start = place(engine, picture, search.diameters(engine, spacing), search.degrees)
-    fit = Evidence(engine, picture, engine.refine(picture, start))
-    if quality(fit, mirror=False) < FAILED:
-        return None
-    return Opinion(fit.landmarks, fit.sureness, fit.score, fit.layout)
+    found = from_start(engine, picture, start)
+    return found if found.quality >= FAILED else None
 
 
 def unsettled(opinions: Sequence[Opinion]) -> list[int]:
     """Those that went unusually far, or look unusually poor, so that a search may do better."""
-    moves, layouts = np.transpose([(one.move, one.layout) for one in opinions])
+    moves, qualities = np.transpose([(one.move, one.quality) for one in opinions])
     is_far = moves > max(CLOSE, 2.5 * np.median(moves))
-    is_poor = layouts < min(0.88 * np.median(layouts), np.quantile(layouts, 0.12))
-    return np.flatnonzero(is_far | is_poor).tolist()
+    is_poor = (qualities < DOUBTFUL) & (np.quantile(qualities, 0.25) >= DOUBTFUL)
+    return np.flatnonzero((is_far & (qualities < np.median(qualities))) | is_poor).tolist()

@@ -21,6 +21,12 @@ contributions:
     - id: napari-elastic-am.annotate
       title: Annotate
       python_name: napari_elastic_am.widgets.annotate.widget:AnnotateWidget
+    - id: napari-elastic-am.build
+      title: Build
+      python_name: napari_elastic_am.widgets.build.widget:BuildWidget
+    - id: napari-elastic-am.modes
+      title: Modes
+      python_name: napari_elastic_am.widgets.modes.widget:ModesWidget
     - id: napari-elastic-am.heads
       title: Generate MR-like heads
       python_name: napari_elastic_am.layers.sample:sample_layers
@@ -58,6 +64,10 @@ contributions:
       display_name: Template
     - command: napari-elastic-am.annotate
       display_name: Annotate
+    - command: napari-elastic-am.build
+      display_name: Build
+    - command: napari-elastic-am.modes
+      display_name: Modes
     - command: napari-elastic-am.shape_space
       display_name: Shape Space
   sample_data:
@@ -73,6 +83,8 @@ contributions:
       - command: napari-elastic-am.annotate
       - command: napari-elastic-am.review
     napari/layers/measure:
+      - command: napari-elastic-am.build
+      - command: napari-elastic-am.modes
       - command: napari-elastic-am.shape_space
     napari/layers/segment:
       - command: napari-elastic-am.segment

@@ -17,6 +17,10 @@ from .stack import Index, Stack
 from .study import Study
 
 if TYPE_CHECKING:
+    from .building.built import BuiltModel
+    from .building.comparing import Comparison
+    from .building.modes import Modes
+    from .building.priors import Draws
     from .review.session import Review
     from .shapes.exploration import Exploration
     from .volumes.study import SolidStudy
@@ -59,11 +63,15 @@ class Workspace:
     project_changes: int = 0
     """Goes up with `project_changed`, so its event says that the folder should be read again."""
     editor: str | None = None
-    """The widget, Template or Annotate, that has the canvas."""
+    """The widget, such as Template or Annotate, that has the canvas."""
 
     review: "Review | None" = None
     shapes: "Exploration | None" = None
     """The shape space that is being looked at."""
+    built: "BuiltModel | None" = None
+    modes: "Modes | None" = None
+    aside: "Comparison | Draws | None" = None
+    """What Modes can show in place of its sliders' drawing."""
 
     plane: str | None = None
     blanks: Blanks = "auto"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +22,8 @@ from ...project.folder import Location
 from ...project.shelf import Part
 from ..appearance import AppearanceModel
 from ..model import Model
+from ..shapes import ShapeSpace
+from ..shapes.space import Sheets
 from ..shapes.specimens import Photo, Specimen, Specimens
 from .settings import BuildSettings
 from .sources import described, photo_in
@@ -137,6 +140,22 @@ class BuiltModel(Statistics):
         if self.appearance:
             rows = [row._replace(photo=partial(self._photo, at)) for at, row in enumerate(rows)]
         return described(replace(found, rows=rows), self.project)
+
+    @property
+    def space_options(self) -> dict[str, Any]:
+        """The arguments that give `ShapeSpace` the model's specimens and alignment."""
+        alignment = self.origin.settings.model_dump(include={"scale", "rotate", "translate"})
+        return {"source": self.specimens, **alignment}
+
+    def shape_space(self, specimens: Sheets = None, **options: Any) -> ShapeSpace:
+        """The arguments are those of `ShapeSpace`."""
+        return ShapeSpace(specimens=specimens, **self.space_options | options)
+
+    @property
+    def comparable(self) -> list[str]:
+        """The specimens that it learned, and then the others of its project."""
+        others = self.project.specimens if self.project else ()
+        return [*self.specimens.names, *(n for n in others if n not in self.specimens.rows_called)]
 
     @property
     def summary(self) -> str:

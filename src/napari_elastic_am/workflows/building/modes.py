@@ -91,16 +91,20 @@ class Modes:
         Without landmarks it is taken to be the mean's picture from `save_picture`, painted on.
         """
         looks = appearance_of(self.model)
-        if not 0 <= weight <= 1:
-            raise InputError(f"The image's weight lies between 0 and 1, not at {weight}.")
         pixels = as_image(
             open_scan(Path(image)).read(0) if isinstance(image, str | Path) else image
         )
         if landmarks is None:
             stretch = np.divide(pixels.shape[:2], self.stage.size)
             landmarks = (self.stage.place(self.model.shape.mean) + 0.5) * stretch - 0.5
-        mean = looks.texture.mean
-        given = mean.mean() + mean.std() * looks.texture_of(pixels, landmarks)
+        return self.with_texture(looks.texture_of(pixels, landmarks), weight)
+
+    def with_texture(self, texture: Floats, weight: float = 1.0) -> Modes:
+        """`with_mean` for a standardised texture, which takes the mean's contrast."""
+        if not 0 <= weight <= 1:
+            raise InputError(f"The image's weight lies between 0 and 1, not at {weight}.")
+        mean = appearance_of(self.model).texture.mean
+        given = mean.mean() + mean.std() * texture
         return replace(self, mean_texture=(mean + weight * (given - mean)).astype(np.float32))
 
     @cached_property

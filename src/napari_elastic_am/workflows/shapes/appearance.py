@@ -31,6 +31,12 @@ class Appearance:
     scores: Floats
     slopes: Floats
 
+    @classmethod
+    def of(cls, space: Space, model: AppearanceModel, scores: Floats) -> Appearance:
+        base = np.flatnonzero(space.is_base)
+        shapes = space.scores[base] * (np.arange(space.scores.shape[1]) <= len(base) // 4)
+        return cls(model, scores, np.linalg.pinv(shapes) @ scores[base])
+
     @property
     def percents(self) -> Floats:
         return 100 * self.model.texture.variances / self.model.texture.total
@@ -81,12 +87,11 @@ def appearance(
             spacing=list(spacings),
             names=[space.names[row] for row in learned],
         )
-    scores = np.empty((len(space), len(model.texture.axes)))
+    scores = np.empty((len(space), len(model.texture.variances)))
     for row in range(len(space)):
         pixels, points, spacing = photo(row)
         scores[row] = model.texture.project(model.texture_of(pixels, points, spacing=spacing))
-    shapes = space.scores[base] * (np.arange(space.scores.shape[1]) <= len(base) // 4)
-    return Appearance(model, scores, np.linalg.pinv(shapes) @ scores[base])
+    return Appearance.of(space, model, scores)
 
 
 def staged(space: Space, shape: Floats, size: int) -> Floats:

@@ -36,7 +36,7 @@ from .columns import Column, by_key, keyed_sheet, sheet_keys
 from .specimens import Photo, Specimen, Specimens
 
 Location = str | PathLike[str]
-Source = Location | Project | LandmarkSet | ArrayLike
+Source = Location | Project | LandmarkSet | Specimens | ArrayLike
 MEAN_OF = "mean_of_group"
 """The column that marks a project's specimens as group means, which are no observations."""
 UNUSABLE = {"failed": "as failed", "rejected": "as rejected", "absent": "without the structure"}
@@ -67,6 +67,8 @@ def read_specimens(
         return _of_project(source, None if template is None else str(template), progress)
     if isinstance(source, str | PathLike):
         found = _of_path(Path(source), Path(images) if images else None)
+    elif isinstance(source, Specimens):
+        found = source
     else:
         landmarks = source if isinstance(source, LandmarkSet) else _of_arrays(source, names)
         found = _of_set(landmarks, "the given landmarks")

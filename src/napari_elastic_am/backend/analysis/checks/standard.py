@@ -168,6 +168,15 @@ def _response(spread: Spread, values: Array, moves: Array) -> tuple[Floats, Floa
     return resisted @ flat(values - spread.centre), resisted @ directions.swapaxes(-1, -2)
 
 
+def _trust(opinions: Sequence[Opinion], sizes: Floats) -> Floats:
+    """(n, p): less where the model is unsure, where its fit is poor, and on a small specimen."""
+    sureness = np.array([opinion.sureness for opinion in opinions])
+    qualities = np.array([opinion.quality for opinion in opinions]) + 1e-9
+    whole = np.clip(qualities / np.median(qualities), 0.7, 1)
+    whole *= np.clip(1.15 * sizes / np.median(sizes), 0.6, 1)
+    return whole[:, None] * np.exp((sureness - np.median(sureness, axis=0)) / 2).clip(0.3, 1.5)
+
+
 def subjects(
     template: Template,
     shapes: Floats,
@@ -191,8 +200,7 @@ def subjects(
         return
 
     seen = as_complex(np.array([opinion.landmarks for opinion in opinions]))
-    sureness = np.array([opinion.sureness for opinion in opinions])
-    trust = np.exp((sureness - np.median(sureness, axis=0)) / 2).clip(0.3, 1.5)
+    trust = _trust(opinions, np.abs(poses(seen, mean)))
     gaps = trust * (points - seen) / poses(seen, mean)[:, None]
     by_gap = held_out(gaps * known, folds, mean, anatomy.sliding)
     for row, fold in enumerate(folds):

@@ -98,7 +98,7 @@ def test_a_series_is_fitted_on_a_cluster(tmp_path, egg, egg_model):
     distributed = pytest.importorskip("distributed")
     frames = np.stack([egg(7)[0], np.zeros_like(egg(7)[0])])
     nifti(frames).to_filename(tmp_path / "series.nii")
-    options = {"n_workers": 1, "dashboard_address": None}
+    options = {"n_workers": 1, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(processes=False, **options) as cluster:
         address = cluster.scheduler_address
         fit_folder(egg_model, tmp_path / "series.nii", tmp_path / "out", scheduler=address)

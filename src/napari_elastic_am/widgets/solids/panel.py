@@ -42,7 +42,7 @@ class Kinds(QTabWidget):
         super().__init__()
         self._scene, self._seen = scene, set[object]()
         self.solids = SolidsPanel(scene, runner, painter)
-        self.setDocumentMode(True)
+        self.setStyleSheet("QTabWidget::pane { border: none; }")
         self.addTab(slices, "Slices")
         self.addTab(self.solids, "Solids")
         self.setTabToolTip(

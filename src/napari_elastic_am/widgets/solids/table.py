@@ -30,7 +30,7 @@ class SolidTable(QTableWidget):
         self.cellClicked.connect(lambda row: self.chosen.emit(self._result_in(row).volume))
 
     def show_results(self, study: SolidStudy | None, current: SolidResult | None) -> None:
-        results = list(study.results.values()) if study else []
+        results = study.ordered if study else []
         if results != self._results:
             self._results = results
             self._fill(study.labels if study else [])

@@ -138,6 +138,10 @@ class SolidStudy:
         return list({**labelled, **added}.values())
 
     @property
+    def ordered(self) -> list[SolidResult]:
+        return sorted(self.results.values(), key=lambda r: (r.volume.title, r.volume.index))
+
+    @property
     def labels(self) -> list[int]:
         regions = (r.fit.template.regions for r in self.results.values())
         return sorted({region.label for each in regions for region in each})
@@ -147,7 +151,7 @@ class SolidStudy:
         columns = ["specimen", "status", "quality", *(f"volume_{label}" for label in labels)]
         columns += ["volume_unit", *(f"surface_area_{label}" for label in labels), "area_unit"]
         rows = []
-        for result in self.results.values():
+        for result in self.ordered:
             own, unit = [result.surfaces.get(label) for label in labels], result.volume.unit
             row: list[object] = [result.volume.name, result.status, round(result.fit.quality, 4)]
             row += [*(each and each.volume for each in own), f"{unit}3"]

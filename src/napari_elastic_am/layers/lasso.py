@@ -1,4 +1,4 @@
-"""A specimen's landmarks on the canvas, to be picked by lasso. 3D ones are seen from three sides."""
+"""A specimen's landmarks on the canvas, to pick by lasso. 3D ones are seen from three sides."""
 
 from __future__ import annotations
 

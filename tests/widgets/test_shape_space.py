@@ -11,7 +11,7 @@ from napari_elastic_am.project import ProjectTemplate
 from napari_elastic_am.widgets.demo import PLUGIN
 from napari_elastic_am.widgets.shape_space.results import ResultWindow
 
-LEFT, KEYS = Qt.MouseButton.LeftButton, Qt.KeyboardModifier
+LEFT, RIGHT, KEYS = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier
 TURNS = np.linspace(0, 2 * np.pi, 10, endpoint=False)
 
 
@@ -65,7 +65,6 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
         window.close()
         return window.found
 
-    viewer.window._qt_viewer.canvas.native.hide()  # Drawing it in software is most of the time.
     workspace.open_project(project)
     press("Current project")
     press("Appearance")
@@ -84,8 +83,9 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
     assert sides[0][0] > 1.15 * sides[1][0]
     assert sides[0][1] > 0 > sides[1][1]
 
-    qtbot.mouseClick(canvas, LEFT, pos=at(points[3]))
-    settle()
+    for row in 2, 3:
+        qtbot.mouseClick(canvas, LEFT, pos=at(points[row]))
+        settle()
     assert workspace.specimen == "s3.tif"
     assert np.array_equal(layers["Specimen image"].data, project.image("s3.tif"))
     qtbot.mouseClick(canvas, LEFT, KEYS.ShiftModifier, at(points[0]))
@@ -116,7 +116,15 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
     press("Import…", "path.xlsx")
     assert canvas.plot.path == pytest.approx(points[:2])
 
+    middle, shift = canvas.rect().center(), QPoint(25, 0)
+    before = at(points[0])
+    qtbot.mousePress(canvas, RIGHT, pos=middle)
+    qtbot.mouseMove(canvas, middle + shift)
+    qtbot.mouseRelease(canvas, RIGHT, pos=middle + shift)
+    moved = canvas.axes.get_xlim()
+    assert (at(points[0]) - before - shift).manhattanLength() <= 2
     widget.toggles["density"].trigger()
+    assert canvas.axes.get_xlim() == moved
     widget.toggles["area"].trigger()
     assert canvas.plot.arrow[0] * thick > 0
     choose(widget.axes[2], "App1")

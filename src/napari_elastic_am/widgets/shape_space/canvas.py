@@ -42,18 +42,22 @@ class Canvas(FigureCanvasQTAgg):
 
     def show_plot(self, plot: Plot, names: list[str]) -> None:
         """On the same axes, the user's zoom and turn stay."""
-        old, before = self.axes, self.plot
+        old, turn, limits = self.axes, None, None
+        if self.plot and np.array_equal(self.plot.points, plot.points):
+            if self._is_solid:
+                turn = old.elev, old.azim
+            elif not old.get_autoscalex_on():
+                limits = self._limits
         if names is not self._names:
             self._chosen = -1
         self.figure.clear()
         self.plot, self._names, self._near, self._pixels = plot, names, -1, None
         self.axes, _ = draw_plot(self.figure, plot)
         self._rows = np.concatenate([cloud.rows for cloud in plot.clouds])
-        if before and np.array_equal(before.points, plot.points):
-            if self._is_solid:
-                self.axes.view_init(old.elev, old.azim)
-            elif not old.get_autoscalex_on():
-                self.axes.set(xlim=old.get_xlim(), ylim=old.get_ylim(), adjustable="box")
+        if turn:
+            self.axes.view_init(*turn)
+        if limits is not None:
+            self._set_limits(limits)
         self.draw_idle()
 
     def choose(self, row: int) -> None:

@@ -92,7 +92,8 @@ class GroupList(QListWidget):
 
     def _colour(self) -> None:
         names = self._chosen()
-        if (colour := QColorDialog.getColor(parent=self)).isValid():
+        now = next(each.colour for each in self._do.state.groups if each.name in names)
+        if (colour := QColorDialog.getColor(QColor(now), self)).isValid():
             self._do.set(self._do.state.changing(names, colour=colour.name()))
 
     def _toggle_ellipses(self) -> None:

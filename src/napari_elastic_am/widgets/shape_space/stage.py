@@ -16,10 +16,11 @@ SIZE = 192
 """The side of each of the two squares, which lie left of the origin."""
 PLACES = {"Pointer": -2.1 * SIZE, "Specimen": -1.05 * SIZE}
 COLOURS = {"Pointer": "#56b4e9", "Specimen": "#e69f00"}
+PARTS = ("image", "lines", "landmarks")
 
 
 class Stage:
-    """Finds its layers by name, and makes them again if they were deleted."""
+    """Finds its layers by name. They are hidden and reused, since napari is slow to remove one."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._viewer = scene, scene.viewer
@@ -28,27 +29,30 @@ class Stage:
         self, shape: Floats, mean: Floats, template: Template, picture: Floats | None
     ) -> None:
         """All are in a square of `SIZE`. Landmarks that nothing joins are tied to the mean's."""
-        pixels = None if picture is None else (255 * np.nan_to_num(picture)).astype(np.uint8)
-        self._show_image("Pointer", pixels, np.ones(shape.shape[1]), contrast_limits=(0, 255))
-        self._show_shape(
-            "Pointer", shape, shape[template.edges.T] if template.chains else (mean, shape)
-        )
+        if picture is None:
+            self._hide("Pointer image")
+        else:
+            self._show_image("Pointer", (255 * np.nan_to_num(picture)).astype(np.uint8), np.ones(2))
+        segments = shape[template.edges.T] if template.chains else (mean, shape)
+        self._show_shape("Pointer", shape, segments)
 
     def show_specimen(self, shown: Photo | Floats, template: Template) -> None:
         """An image with its landmarks, or else a shape in a square of `SIZE`."""
-        self._remove("Specimen image")
-        if not isinstance(shown, Photo):
-            self._show_shape("Specimen", shown, shown[template.edges.T])
-            return
-        pixels, landmarks, spacing = shown
-        scale = np.ones(landmarks.shape[1]) if spacing is None else spacing
-        scale = scale * SIZE / (scale * pixels.shape[: len(scale)]).max()
-        self._show_image("Specimen", pixels, scale)
-        self._show_shape("Specimen", landmarks * scale, scale * landmarks[template.edges.T])
+        if isinstance(shown, Photo):
+            pixels, landmarks, spacing = shown
+            scale = np.ones(landmarks.shape[1]) if spacing is None else spacing
+            scale = scale * SIZE / (scale * pixels.shape[: len(scale)]).max()
+            self._show_image("Specimen", pixels, scale).reset_contrast_limits()
+            shown = landmarks * scale
+        else:
+            self._hide("Specimen image")
+        self._show_shape("Specimen", shown, shown[template.edges.T])
 
     def reset(self, dimensions: int) -> None:
-        for side in PLACES:
-            self._clear(side)
+        for name in (f"{side} {part}" for side in PLACES for part in PARTS):
+            self._hide(name)
+            if name in self._viewer.layers and self._viewer.layers[name].ndim != dimensions:
+                self._remove(name)
         self._viewer.dims.ndisplay = dimensions
 
     def look(self) -> None:
@@ -56,17 +60,17 @@ class Stage:
         camera.center = SIZE / 2, SIZE / 2, PLACES["Specimen"]
         camera.zoom = min(height / 1.1, width / 2.2) / SIZE
 
-    def _show_image(self, side: str, pixels: Array | None, scale: Floats, **more: Any) -> None:
-        name, layers = f"{side} image", self._viewer.layers
-        if pixels is None:
+    def _show_image(self, side: str, pixels: Array, scale: Floats) -> Any:
+        name, layers, rgb = f"{side} image", self._viewer.layers, pixels.ndim > len(scale)
+        if name in layers and layers[name].rgb != rgb:
             self._remove(name)
-        elif name in layers and layers[name].data.shape == pixels.shape:
-            layers[name].data = pixels
-        else:
-            self._clear(side)  # The image has to come first, to lie below the rest.
-            rgb = pixels.ndim > len(scale)
-            layer = Image(pixels, name=name, rgb=rgb, scale=scale, **_at(side, len(scale)), **more)
-            self._add(layer)
+        if name not in layers:
+            self._add(Image(pixels, name=name, rgb=rgb, scale=scale, **_at(side, len(scale))))
+            if (lines := f"{side} lines") in layers:
+                layers.move(layers.index(name), layers.index(lines))
+        elif not np.array_equal(layers[name].scale, scale):
+            layers[name].scale = scale
+        return self._update(name, pixels)
 
     def _show_shape(self, side: str, shape: Floats, segments: Iterable[Floats]) -> None:
         starts, ends = segments
@@ -75,31 +79,35 @@ class Stage:
         strokes = {"edge_color": colour, "edge_width": 0.6, "vector_style": "line"}
         parts: Any = [("lines", Vectors, lines, strokes), ("landmarks", Points, shape.copy(), dots)]
         for part, kind, data, look in parts:
-            if (name := f"{side} {part}") not in self._viewer.layers:
-                layer = kind(data, name=name, **look, **_at(side, shape.shape[1]))
-                self._add(layer)
+            if (name := f"{side} {part}") in self._viewer.layers and len(data):
+                self._update(name, data)
             elif len(data):
-                self._viewer.layers[name].data = data
+                self._add(kind(data, name=name, **look, **_at(side, shape.shape[1])))
+
+    def _update(self, name: str, data: Array) -> Layer:
+        layer = self._viewer.layers[name]
+        layer.data = data
+        if layer.metadata.pop("is_put_away", False):  # What the user has hidden stays hidden.
+            layer.visible = True
+        return layer
+
+    def _hide(self, name: str) -> None:
+        if name in self._viewer.layers and (layer := self._viewer.layers[name]).visible:
+            layer.visible, layer.metadata["is_put_away"] = False, True
 
     def _add(self, layer: Layer) -> None:
         with self._unnoticed():
             self._viewer.layers.append(layer)
 
-    def _clear(self, side: str) -> None:
-        for part in ("image", "lines", "landmarks"):
-            self._remove(f"{side} {part}")
-
     def _remove(self, name: str) -> None:
-        if name in self._viewer.layers:
-            with self._unnoticed():
-                self._viewer.layers.remove(name)
+        with self._unnoticed():
+            self._viewer.layers.remove(name)
 
     @contextmanager
     def _unnoticed(self) -> Iterator[None]:
         """Keep the stage's layers from becoming the selected ones, or those to segment."""
-        scene, layers = self._scene, self._viewer.layers
+        scene, layers, camera = self._scene, self._viewer.layers, self._viewer.scene.camera
         selected, image, annotations = list(layers.selection), scene.image, scene.annotations
-        camera = self._viewer.scene.camera
         view = camera.center, camera.zoom  # napari zooms to the first layer of an empty viewer.
         yield
         camera.center, camera.zoom = view

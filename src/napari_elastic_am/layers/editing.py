@@ -18,9 +18,11 @@ from ..workflows.stack import Index
 from ..workflows.viewing import LayerData
 from .frames import to_data, to_viewer
 from .pinning import Handles, Looks
+from .solids import cut_of
 
 POINT_PIXELS, EDGE_PIXELS = 9, 1.5
 EDGE_COLOUR = "#ffe14d"
+OFF_SLICE = 0.35
 UNPLACED = {"scale": 1.0, "translate": 0.0, "units": "pixel"}
 
 
@@ -60,7 +62,8 @@ class EditingLayers:
     """While it has an image, the viewer's other layers are hidden.
 
     `disturbed` fires, from within napari's events, when the layers should be drawn again, and
-    `lost` when the user has removed one.
+    `lost` when the user has removed one. With an `ndim` of 3, the points lie in a volume, and a
+    slice shows those of the others too, faintly.
     """
 
     disturbed = Signal()
@@ -77,6 +80,7 @@ class EditingLayers:
         self._source: LayerData | None = None
         self._hidden: list[Layer] = []
         self._is_drawing = False
+        self.ndim = 2
 
     @property
     def own(self) -> list[Layer]:
@@ -86,14 +90,20 @@ class EditingLayers:
     def index(self) -> Index:
         """The slice that the sliders are on."""
         assert self.image is not None
-        at = to_data(self._viewer, self.image, self._viewer.dims.point)[:-2]
+        at = to_data(self._viewer, self.image, self._viewer.dims.point)[: -self.ndim]
         last = np.array(self.image.data.shape[: len(at)]) - 1
         return tuple(np.clip(np.round(at), 0, last).astype(int).tolist())
 
     def handles(self, points: Floats) -> Handles | None:
         if self.image is None:
             return None
-        return Handles(self.image, (self.image.ndim - 2, self.image.ndim - 1), points)
+        return Handles(self.image, (*range(self.image.ndim)[-self.ndim :],), self._flat(points))
+
+    def go_to(self, point: Floats) -> None:
+        """Turn to the slice of a volume that a point lies on."""
+        if self.image is not None and self.ndim == 3:
+            position = to_viewer(self._viewer, self.image, np.r_[self.index, point.round()])[-3:]
+            self._viewer.dims.set_point(range(self._viewer.dims.ndim)[-3:], position)
 
     def view(self) -> Floats:
         """The corners of the part of the image that is on the screen."""
@@ -108,7 +118,8 @@ class EditingLayers:
         """Turn to a slice of an image. The zoom stays if the image is as large as the last."""
         viewer, (data, options, _), image = self._viewer, source, self.image
         ndim, before = data.ndim - options["rgb"], self._source
-        if image is None or before is None or (image.ndim, image.rgb) != (ndim, options["rgb"]):
+        kind = image is not None and self._edges and (image.ndim, image.rgb, self._edges.ndim)
+        if image is None or before is None or kind != (ndim, options["rgb"], self.ndim):
             self.close()
             self._source = source
             self._open(Image(data, **options))
@@ -124,8 +135,8 @@ class EditingLayers:
                 self._look_at_image()
         if index and self.image is not None and index != self.index:
             hidden = viewer.dims.ndim - self.image.ndim
-            position = to_viewer(viewer, self.image, np.array([*index, 0, 0], float))
-            viewer.dims.set_point(range(hidden, hidden + len(index)), position[:-2])
+            position = to_viewer(viewer, self.image, np.r_[index, np.zeros(self.ndim)])
+            viewer.dims.set_point(range(hidden, hidden + len(index)), position[: len(index)])
 
     def draw(
         self,
@@ -140,6 +151,10 @@ class EditingLayers:
         self._is_drawing = True
         try:
             self._disarm()
+            flat = self._flat(points)
+            fading = np.where(np.abs(flat - points).max(axis=1, initial=0) > 0.5, OFF_SLICE, 1)
+            looks.colours[:, 3] *= fading
+            points, looks = flat, looks._replace(sizes=looks.sizes * fading**0.3)
             self._dots.draw(points, looks, shown)
             if labels:
                 self._dots.layer.text.string = {"array": np.array(labels), "default": ""}
@@ -167,16 +182,23 @@ class EditingLayers:
         while self._hidden:
             self._hidden.pop().visible = True
 
+    def _flat(self, points: Floats) -> Floats:
+        """A volume's points, brought onto the slice on show."""
+        flat = np.array(points, float)
+        if self.image is not None and self.ndim == 3 and (cut := cut_of(self._viewer, self.image)):
+            flat[:, cut.axis] = cut.position
+        return flat
+
     def _open(self, image: Image) -> None:
         viewer = self._viewer
         self._hidden = [layer for layer in viewer.layers if layer.visible]
         for layer in self._hidden:
             layer.visible = False
-        self.image, self._dots = image, Dots(viewer, self._name)
+        self.image, self._dots = image, Dots(viewer, self._name, self.ndim)
         self.points = self._dots.layer
         self.points.text = {"color": "white", "size": 9, "anchor": "lower_left"}
         self._edges = Vectors(
-            ndim=2, name=f"{self._name} edges", vector_style="line", edge_color=EDGE_COLOUR
+            ndim=self.ndim, name=f"{self._name} edges", vector_style="line", edge_color=EDGE_COLOUR
         )
         self._place()
         for layer in self.own:

@@ -25,10 +25,10 @@ Move = Callable[[Floats, bool], object]
 
 
 class Handles(NamedTuple):
-    """(p, 2) points on two axes of an image. Those that are NaN cannot be taken."""
+    """Points on two axes of an image, or a volume's three. Those that are NaN cannot be taken."""
 
     image: Image
-    plane: tuple[int, int]
+    plane: tuple[int, ...]
     points: Floats
 
 
@@ -84,7 +84,8 @@ class Mouse:
             return None
         image, plane, points = handles
         hidden = viewer.dims.ndim - image.ndim
-        if {axis - hidden for axis in viewer.dims.displayed} != set(plane):
+        displayed = {axis - hidden for axis in viewer.dims.displayed}
+        if len(displayed) != 2 or not displayed <= set(plane):
             return None
         at = to_data(viewer, image, viewer.cursor.position)
         steps = [to_viewer(viewer, image, at + np.eye(image.ndim)[axis]) for axis in plane]

@@ -21,11 +21,12 @@ UNSEEN = 0.15
 
 
 def by_spline(shape: Floats, pins: Floats) -> Floats:
-    """`shape`, bent through the pins by a thin-plate spline. One pin only shifts it."""
+    """`shape`, bent through the pins by a thin-plate spline. Too few to turn it shift it."""
     pinned = np.isfinite(pins[:, 0])
     if not pinned.any():
         return shape
-    if min(shape_size(shape[pinned]), shape_size(pins[pinned])) <= 1e-6 * shape_size(shape):
+    spread = min(shape_size(shape[pinned]), shape_size(pins[pinned]))
+    if pinned.sum() < shape.shape[1] or spread <= 1e-6 * shape_size(shape):
         return np.where(pinned[:, None], pins, shape + (pins - shape)[pinned].mean(axis=0))
     return complete(pins, (shape - shape.mean(axis=0)) / shape_size(shape))
 

@@ -12,7 +12,6 @@ from qtpy.QtCore import QEvent, QSize, QTimer
 from qtpy.QtGui import QAction
 from qtpy.QtWidgets import (
     QDockWidget,
-    QProgressBar,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -28,10 +27,10 @@ from ...project import Project
 from ...workflows.editing.starting import project_for_folder, project_for_images
 from ...workflows.keeping import Work
 from ...workflows.workspace import Notice
-from ..controls import MenuButton, ask_folder, button, plain_label, row
+from ..controls import MenuButton, ask_folder, button, row
 from ..demo import PLUGIN
 from ..jobs import Job, Runner
-from ..segment import BANNER
+from ..status import StatusLines
 
 Action = Callable[[], object]
 
@@ -147,12 +146,7 @@ class EditorDock(QScrollArea):
         super().changeEvent(event)
 
     def _add_status(self, layout: QVBoxLayout) -> None:
-        self.hint, self.notice = plain_label(), plain_label()
-        self.hint.setStyleSheet(BANNER.format("60, 140, 255"))
-        self.hint.setMinimumHeight(48)
-        self.progress = QProgressBar()
-        self.progress.setToolTip("How far the job has come.")
-        self.cancel = button("Cancel", "Stop, keeping what is finished.", self._cancel)
+        self.status = StatusLines(self.workspace, self._cancel)
         self.resume = button("Resume", "Show this editor's layers again.", self._claim)
         self.use_open = self.button(
             "Use the open images", "Work on the viewer's Image layers.", self._use_open
@@ -160,14 +154,14 @@ class EditorDock(QScrollArea):
         self.use_folder = self.button(
             "Choose a folder…", "A folder of images, or a project.", self._use_folder
         )
-        layout.addWidget(self.hint)
-        layout.addWidget(self.notice)
-        layout.addLayout(row(self.progress, self.cancel))
+        layout.addWidget(self.status)
         layout.addLayout(row(self.resume, self.use_open, self.use_folder))
 
     def _on_parent(self, parent: Any) -> None:
         space, layers = self.workspace, self.viewer.layers.events
-        watched = self.viewer.dims.events.point, layers.inserted, layers.removed, layers.renamed
+        dims = self.viewer.dims.events
+        watched = [dims.point, dims.order, dims.ndisplay]
+        watched += [layers.inserted, layers.removed, layers.renamed]
         if self._dock is None and isinstance(parent, QDockWidget):
             self._dock = parent
             parent.visibilityChanged.connect(self._on_visibility)
@@ -225,6 +219,7 @@ class EditorDock(QScrollArea):
             self._yield()
         if self.is_active:
             self.mouse.set_active(True)
+            self.layers.ndim = space.project.ndim if space.project else 2
             self.runner.attempt(self.follow)
         has_project = space.project is not None
         self.body.setVisible(has_project)
@@ -233,21 +228,9 @@ class EditorDock(QScrollArea):
         for start in self.use_open, self.use_folder:
             start.setVisible(not has_project)
             start.setEnabled(space.activity is None)
-        self.hint.setText(self._hint())
-        self.notice.setVisible(space.notice is not None)
-        if space.notice and self.notice.text() != space.notice.text:
-            self.notice.setText(space.notice.text)
-            tint = "255, 60, 60" if space.notice.is_error else "60, 200, 120"
-            self.notice.setStyleSheet(BANNER.format(tint))
-        self.progress.setVisible(space.activity is not None)
-        self.cancel.setVisible(space.activity is not None)
-        if space.activity:
-            self.progress.setMaximum(space.activity.total)
-            self.progress.setValue(space.activity.done)
+        self.status.refresh(self._hint())
 
     def _hint(self) -> str:
-        if activity := self.workspace.activity:
-            return f"{activity.title}…"
         if self.workspace.project is None:
             return "Start from the images that are open, or from a folder of images."
         return self.next_step() if self.is_active else "Paused. Nothing is lost."

@@ -39,9 +39,9 @@ class Guide(QWidget):
         self._points: Floats = np.zeros((0, 2))
         self._current: int | None = None
 
-    def show_template(self, template: ProjectTemplate, current: int | None) -> None:
+    def show_template(self, template: ProjectTemplate, points: Floats, current: int | None) -> None:
         if template is not self.template:
-            self.template, self._points = template, design.positions(template)
+            self.template, self._points = template, points
             self._edges = design.edges(template)
         self._current = current
         self.update()

@@ -286,6 +286,7 @@ class AnnotateWidget(EditorDock):
         """Points are clicked where no model has fitted them. The user may choose otherwise."""
         draft = editor.draft
         is_fitted = editor.follow == "model" and (editor.lesson or editor.accepted)
+        is_fitted = is_fitted and self.layers.ndim == 2
         is_wanted = not (is_fitted or editor.is_guide(editor.sheet.place)) and bool(draft.free)
         if (state := (editor.sheet.place, editor.follow, is_wanted)) != self._suggested:
             self._suggested = state
@@ -302,13 +303,13 @@ class AnnotateWidget(EditorDock):
             looks.colours[current] = CURRENT
         edges = editor.edges[(visible & np.isfinite(draft.landmarks[:, 0]))[editor.edges].all(1)]
         self.layers.draw(draft.points, looks, edges, visible)
-        self.guide.show_template(editor.template, current)
+        self.guide.show_template(editor.template, editor.shape[:, -2:], current)
         self._look()
 
     def _look(self, _: Any = None) -> None:
         draft = self.draft
         if draft and self.layers.image is not None and self.guide.template is self.editor.template:
-            self.guide.look(draft.points, self.layers.view())
+            self.guide.look(draft.points[:, -2:], self.layers.view())
 
     def _list(self, editor: Editor | None) -> None:
         space = self.workspace
@@ -339,12 +340,16 @@ class AnnotateWidget(EditorDock):
             return
         guide = Place(editor.template.guide or "", editor.template.guide_index)
 
-        def read() -> object:
-            return (
-                thumbnail(read_image(editor.project, guide)) if guide in editor.statuses else None
-            )
+        # Of a volume, the guide shows the slice that the chosen point lies on.
+        depth = tuple(editor.shape[self._current or 0, :-2].round().clip(0).astype(int))
 
-        self._guides.request((editor, guide), read, partial(setattr, self.guide, "picture"))
+        def read() -> object:
+            if guide not in editor.statuses:
+                return None
+            image = read_image(editor.project, guide)
+            return thumbnail(image.take(depth[0], 0, mode="clip") if depth else image)
+
+        self._guides.request((editor, guide, depth), read, partial(setattr, self.guide, "picture"))
         self.jump.setCurrentIndex(editor.places.index(place))
         self.point.setCurrentIndex(-1 if (current := self._current) is None else current)
         self.state.setText(state(draft) if draft else "")
@@ -357,6 +362,8 @@ class AnnotateWidget(EditorDock):
 
     def _choose(self, index: int) -> None:
         self._chosen = index
+        if draft := self.draft:
+            self.layers.go_to(draft.points[index])
         self.soon()
 
     def _on_follow(self) -> None:
@@ -395,7 +402,7 @@ class AnnotateWidget(EditorDock):
         editor = self.editor
         if press.shift:
             offsets = np.array([press.position, position]) - editor.draft.points.mean(axis=0)
-            before, after = offsets * (editor.sheet.spacing or 1) @ [1, 1j]
+            before, after = offsets[:, -2:] * (editor.sheet.spacing or 1) @ [1, 1j]
             ratio = after / before if before and after else 1
             draft = editor.transformed(degrees=np.angle(ratio, deg=True), factor=abs(ratio))
         else:

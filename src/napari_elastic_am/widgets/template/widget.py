@@ -210,6 +210,8 @@ class TemplateWidget(EditorDock):
             return "Click along the outline, and double-click to finish. Then Make template."
         if tool := next((name for name in ("Add", "Join") if self.tools[name].isChecked()), None):
             return TOOLS[tool]
+        if not designer.template.points and self.layers.ndim == 3:
+            return "Choose Add, and click each point on the slice where it lies."
         if not designer.template.points:
             return "Draw an outline or choose a mask, then Make template. Or Add points one by one."
         if design.loose(designer.template):
@@ -221,14 +223,14 @@ class TemplateWidget(EditorDock):
     def handles(self) -> Handles | None:
         if self.opened is None or self.workspace.activity or self._shown != self.opened.place:
             return None
-        return self.layers.handles(design.positions(self.opened.template))
+        return self.layers.handles(design.positions(self.opened.template, self.layers.ndim))
 
     def takes(self, press: Press) -> bool:
         return press.index is not None or (press.control and bool(self.designer.template.points))
 
     def drag(self, press: Press) -> Move:
         """With Control, all the points move."""
-        designer, start = self.designer, design.positions(self.designer.template)
+        designer, start = self.designer, design.positions(self.designer.template, self.layers.ndim)
 
         def move(position: Floats, is_done: bool) -> None:
             places = start + (position - press.position) * press.control
@@ -282,7 +284,8 @@ class TemplateWidget(EditorDock):
             else ""
             for index, point in enumerate(points)
         ]
-        self.layers.draw(design.positions(template), looks, design.edges(template), labels=labels)
+        places = design.positions(template, self.layers.ndim)
+        self.layers.draw(places, looks, design.edges(template), labels=labels)
 
     def _describe(self, designer: Designer) -> None:
         template = designer.template
@@ -301,7 +304,8 @@ class TemplateWidget(EditorDock):
         self.summary.setText(_summary(template))
         is_renamed = self.name.text().strip() != template.name
         wanted = {
-            self.make: found,
+            self.make: found and self.layers.ndim == 2,
+            **dict.fromkeys([self.draw, self.source, self.count], self.layers.ndim == 2),
             self.point_name: len(chosen) == 1,
             self.primary: chosen,
             self.delete: chosen,

@@ -89,7 +89,8 @@ def changed(template: ProjectTemplate, indices: Collection[int], **fields: Any) 
 
 
 def spaced_evenly(template: ProjectTemplate) -> ProjectTemplate:
-    spaced = runs.spaced_evenly(template.joins, primaries(template), positions(template))
+    places = positions(template, len(template.points[0].at or ()))
+    spaced = runs.spaced_evenly(template.joins, primaries(template), places)
     return moved(template, spaced)
 
 

@@ -210,7 +210,7 @@ class Editor:
         sheet, draft = self.sheet, self.draft
         if not draft.free:
             raise InputError("Every landmark is pinned. Release some to have them fitted.")
-        if self.follow == "model":
+        if self.follow == "model" and self.project.ndim == 2:
             sheet.lesson = self._need_lesson()
             return sheet.lesson.fitted(draft, sheet.image, sheet.spacing)
         if not draft.pins:
@@ -221,8 +221,9 @@ class Editor:
         """All landmarks moved, turned anticlockwise and resized about their middle."""
         points, pixel = self.draft.points, np.array(self.sheet.spacing or (1, 1))
         middle = points.mean(axis=0)
-        offsets = (points - middle) * pixel @ rotation(degrees).T / pixel
-        return self.draft.at(middle + shift + factor * offsets)
+        offsets = points - middle
+        offsets[:, -2:] = offsets[:, -2:] * pixel @ rotation(degrees).T / pixel
+        return self.draft.at(middle + np.r_[0, shift][-len(middle) :] + factor * offsets)
 
     def transform(self, shift: Point = (0, 0), degrees: float = 0, factor: float = 1) -> None:
         self.change(self.transformed(shift, degrees, factor))
@@ -238,7 +239,8 @@ class Editor:
         self.change(self.draft.at(separated(self.draft.points, self.shape, gap)))
 
     def space_evenly(self) -> None:
-        pixel, primaries = np.array(self.sheet.spacing or 1), design.primaries(self.template)
+        sizes = self.sheet.annotation.specimen.depth or 1, *(self.sheet.spacing or (1, 1))
+        pixel, primaries = np.array(sizes[-self.project.ndim :]), design.primaries(self.template)
         spaced = spaced_evenly(self.template.joins, primaries, self.draft.points * pixel) / pixel
         spaced[primaries] = self.draft.points[primaries]
         self.change(self.draft.at(spaced))
@@ -356,6 +358,8 @@ class Editor:
         return partial(by_spline, self.draft.points)
 
     def _need_lesson(self) -> Lesson:
+        if self.project.ndim == 3:
+            raise InputError("Landmarks in volumes are not fitted. Place them by clicking.")
         if self.lesson is None:
             raise InputError("Nothing has been learned yet. Accept an annotation first.")
         return self.lesson

@@ -66,6 +66,8 @@ def learn(
     progress: Progress | None = None,
 ) -> Lesson | None:
     """Train on those of the places that are accepted. None if there is nothing to learn from."""
+    if project.ndim == 3:
+        return None  # A model of a solid is learned from masks, not from landmarks.
     read = lru_cache(1)(lambda name: project.annotation_of(project.records[name], template))
     chosen, shapes, spacings = [], [], []
     for at in np.linspace(0, len(places) - 1, min(len(places), MOST_EXAMPLES)).round().astype(int):

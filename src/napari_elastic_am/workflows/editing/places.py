@@ -23,20 +23,25 @@ class Place(NamedTuple):
         return f"{self.specimen}, slice {numbers}" if self.slice else self.specimen
 
 
-def indices_of(record: Specimen) -> list[Index]:
-    """A specimen's slices. One with no image has none."""
-    return list(np.ndindex(*record.stack_shape)) if record.original else []
+def indices_of(record: Specimen, ndim: int = 2) -> list[Index]:
+    """A specimen's slices, or in 3D its volumes. One with no image has none."""
+    sizes = record.stack_shape[:-1] if ndim == 3 else record.stack_shape
+    return list(np.ndindex(*sizes)) if record.original else []
 
 
 def places_of(project: Project) -> list[Place]:
-    if project.ndim != 2:
-        raise InputError(f"{project.name} is a 3D project, and only images can be edited here.")
     records = (project.records[name] for name in project.specimens)
-    return [Place(record.name, index) for record in records for index in indices_of(record)]
+    return [
+        Place(record.name, index)
+        for record in records
+        for index in indices_of(record, project.ndim)
+    ]
 
 
 def read_image(project: Project, place: Place) -> Array:
-    if place.slice not in indices_of(record := project.records[place.specimen]):
+    if place.slice not in indices_of(record := project.records[place.specimen], project.ndim):
         raise InputError(f"{project.name} has no image {place}. A stack needs a slice.")
     scan = project.scan(record)
+    if project.ndim == 3:
+        return scan.volume(*place.slice)
     return scan.read(int(np.ravel_multi_index(place.slice, scan.stack_shape)) if place.slice else 0)

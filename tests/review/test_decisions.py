@@ -123,6 +123,11 @@ def test_decisions_in_a_project(heads, images, tmp_path):
     assert not mark(1).mask[5:9, 5:9].any()
     review.undo()
     assert mark(0).status == "proposed"
+    review.accept(named(review, "head2.png"))
+    project.annotate("head2.png", mask=masks[3], overwrite=True)
+    with pytest.raises(InputError, match="edited since"):
+        review.undo()
+    assert (mark(2).mask == masks[3]).all()
 
     review = open_review(project.path)
     case = named(review, "head1.png")

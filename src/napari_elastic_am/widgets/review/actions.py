@@ -64,7 +64,7 @@ class Actions:
 
     def accept(self) -> None:
         if self._canvas.is_editing:
-            self._save_edit()
+            self.save_edit()
         else:
             self._decide(self.review.accept)
 
@@ -92,7 +92,7 @@ class Actions:
         """A project's landmarks go to Annotate. All else is edited here, until the next call."""
         store, case = self.review.store, self._views.current
         if self._canvas.is_editing:
-            self._save_edit()
+            self.save_edit()
         elif case and isinstance(store, ProjectStore) and not store.has_masks:
             if self._space.project is not store.project:
                 self._space.open_project(store.project)
@@ -151,26 +151,27 @@ class Actions:
             self._check(source, images)
 
     def _decide(self, decide: Callable[..., None]) -> None:
-        if cases := self._views.selected:
-            self._save(partial(decide, *cases))
+        if (cases := self._views.selected) and not self._canvas.is_editing:
+            self._save(partial(decide, *cases), redraws=decide == self.review.take_suggestions)
             self._views.go(self._views.cases.rows.index(cases[-1]) + 1)
 
-    def _save_edit(self) -> None:
+    def save_edit(self) -> None:
         assert self._canvas.shown
         self._save(partial(self.review.correct, self._canvas.shown.case, self._canvas.edited))
         self._canvas.redraw()
 
-    def _save(self, change: Callable[[], list[Case] | None]) -> None:
+    def _save(self, change: Callable[[], list[Case] | None], redraws: bool = True) -> None:
         """The tables are written once, after a quick series of decisions."""
         if self._flush:
             self._flush.cancel()
         self._is_unannounced = isinstance(self.review.store, ProjectStore)
-        self.saver.submit(change, self._on_saved)
+        self.saver.submit(change, partial(self._on_saved, redraws))
         self._flush = self.saver.submit(self.review.store.flush, lambda _: None)
 
-    def _on_saved(self, undone: list[Case] | None) -> None:
+    def _on_saved(self, redraws: bool, undone: list[Case] | None) -> None:
         rows = self._views.cases.rows
-        self._views.cases.forget_pictures()
+        if redraws:
+            self._views.cases.forget_pictures()
         self._views.cases.redraw()
         if undone and undone[0] in rows:
             self._views.go(rows.index(undone[0]))

@@ -103,7 +103,7 @@ class Canvas(QObject):
             self._draw_dragging()
 
     def _take(self, shown: Shown) -> None:
-        if shown.case is self._wanted:
+        if shown.case is self._wanted and not self.is_editing:
             self.shown = shown
             self.redraw()
 

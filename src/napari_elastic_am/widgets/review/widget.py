@@ -169,6 +169,8 @@ class ReviewWidget(QWidget):
 
     def _follow(self) -> None:
         has_canvas = self.workspace.editor == NAME
+        if self.canvas.is_editing:
+            self.runner.attempt(self.do.save_edit)  # Another dock takes the canvas.
         self.canvas.turn_to(self.workspace.review, self.views.current if has_canvas else None)
         if not has_canvas:
             self.do.announce()
@@ -201,12 +203,12 @@ class ReviewWidget(QWidget):
             self.progress.setMaximum(space.activity.total)
             self.progress.setValue(space.activity.done)
         is_free, case = space.activity is None, self.views.current
-        self.open.setEnabled(is_free)
-        self.check.setEnabled(is_free and space.template_name is not None)
-        self.more.setEnabled(is_free and space.review is not None)
+        self.open.setEnabled(is_free and not is_editing)
+        self.check.setEnabled(is_free and not is_editing and space.template_name is not None)
+        self.more.setEnabled(is_free and not is_editing and space.review is not None)
         self.body.setVisible(space.review is not None)
         self.body.setEnabled(is_free)
-        for control in self.filter, self.heat, self.views:
+        for control in self.filter, self.heat, self.views, self.reject:
             control.setEnabled(not is_editing)
         self.take.setEnabled(bool(case and case.suggestion is not None) and not is_editing)
         self.edit.setText("Save (E)" if is_editing else "Edit (E)")

@@ -56,7 +56,7 @@ class Review:
         self, store: Store[Any], ranking: Ranking, decisions: dict[Entry, Decision]
     ) -> None:
         self.store, self.ranking, self._decisions = store, ranking, decisions
-        self._history: list[dict[Entry, Any]] = []
+        self._history: list[dict[Entry, tuple[Any, Array]]] = []
         self.flushes = True
         """Whether a batch's tables are written after every step, or only by `store.flush`."""
 
@@ -100,16 +100,24 @@ class Review:
         self._change({c.entry: self.store.original(c.entry) for c in cases if self.decision(c)})
 
     def undo(self) -> list[Case]:
-        """Take back the last step, and return the cases that it concerned."""
+        """Take back the last step, and return its cases. What was edited since stays as it is."""
         if not self._history:
             raise InputError("There is nothing to undo.")
-        self._put(self._history[-1])
-        return [self._cases[entry] for entry in self._history.pop()]
+        step = self._history.pop()
+        states = {
+            e: old for e, (old, left) in step.items() if _same(self.store.annotation(e), left)
+        }
+        if not states:
+            raise InputError(
+                f"{next(iter(step)).name} has been edited since, so it stays as it is."
+            )
+        self._put(states)
+        return [self._cases[entry] for entry in states]
 
     def current(self, case: Case) -> Case:
         """The case with its annotation as it now is. What was found goes, if that has changed."""
-        annotation = self.store.annotation(case.entry)
-        if np.array_equal(annotation, case.entry.annotation, equal_nan=True):
+        annotation = self._drawing(case.entry)
+        if annotation is case.entry.annotation:
             return case
         entry, finding = replace(case.entry, annotation=annotation), Finding(case.score)
         landmarks = None if self.store.has_masks else annotation
@@ -133,9 +141,15 @@ class Review:
         self._change({c.entry: decided(c.entry, decision, a) for c, a in annotations.items()})
 
     def _change(self, states: dict[Entry, Any]) -> None:
-        if states:
-            self._history.append({entry: self.store.state(entry) for entry in states})
+        before = {entry: self.store.state(entry) for entry in states}
         self._put(states)
+        if states:
+            self._history.append({e: (old, self._drawing(e)) for e, old in before.items()})
+
+    def _drawing(self, entry: Entry) -> Array:
+        """The entry's own array if it is unchanged, so that accepting many takes no memory."""
+        annotation = self.store.annotation(entry)
+        return entry.annotation if _same(annotation, entry.annotation) else annotation
 
     def _put(self, states: Mapping[Entry, Any]) -> None:
         try:
@@ -147,3 +161,7 @@ class Review:
 
     def _refresh(self, entries: Iterable[Entry]) -> None:
         self._decisions |= {e: self.store.decision(self.store.state(e)) for e in entries}
+
+
+def _same(one: Array, other: Array) -> bool:
+    return np.array_equal(one, other, equal_nan=True)

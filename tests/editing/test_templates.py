@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from napari_elastic_am import (
     Editor,
@@ -15,6 +16,7 @@ from napari_elastic_am import (
 from napari_elastic_am.backend.geometry.raster import rasterise, region_areas
 from napari_elastic_am.project import Conflict, ProjectTemplate
 from napari_elastic_am.workflows.editing import design
+from napari_elastic_am.workflows.editing.starting import project_for_folder
 from napari_elastic_am.workflows.editing.templates import from_specimen
 
 SQUARE = np.array([(0, 0), (0, 40), (40, 40), (40, 0)])
@@ -126,3 +128,17 @@ def test_an_annotated_specimen_becomes_the_guide(editor):
     template = from_specimen(editor.project, editor.template, "b")
     assert template.guide == "b"
     np.testing.assert_array_equal(design.positions(template), editor.draft.points)
+
+
+def test_a_folder_of_images_leads_back_to_its_project(tmp_path, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.home", lambda: tmp_path / "home")
+    for folder in tmp_path / "one" / "scans", tmp_path / "two" / "scans":
+        folder.mkdir(parents=True)
+        Image.new("L", (9, 9)).save(folder / "a.png")
+    one, again, two = (
+        project_for_folder(tmp_path / name / "scans", lambda *_: None)[0]
+        for name in ("one", "one", "two")
+    )
+    assert one.path == again.path != two.path
+    assert again.specimens == ("a.png",)
+    assert [path.name for path in folder.iterdir()] == ["a.png"]

@@ -6,10 +6,12 @@ from qtpy.QtCore import QPoint, QPointF, Qt
 from qtpy.QtGui import QMouseEvent
 from qtpy.QtWidgets import QAbstractButton, QApplication, QComboBox, QSpinBox
 
+from napari_elastic_am import Project
 from napari_elastic_am.layers.scene import scene_of
 from napari_elastic_am.widgets.demo import PLUGIN
 from napari_elastic_am.workflows.editing import design
 from napari_elastic_am.workflows.editing.editor import Editor
+from napari_elastic_am.workflows.study import Study
 
 LEFT, RIGHT = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 Key, Held = Qt.Key, Qt.KeyboardModifier
@@ -27,9 +29,12 @@ class Hand:
         self.settle()
         return self.widget
 
+    def is_idle(self):
+        return self.widget.is_idle
+
     def settle(self):
         QApplication.processEvents()
-        self.qtbot.waitUntil(lambda: self.widget.is_idle, timeout=600_000)
+        self.qtbot.waitUntil(self.is_idle, timeout=600_000)
 
     def press(self, *controls):
         for control in controls:
@@ -206,9 +211,33 @@ def test_clicks_place_the_primaries_on_a_masks_outline(hand, annotate, heads, ov
     annotate.follows.activated.emit(1)
     hand.settle()
     for tip in tips:
-        assert annotate.hint.text().startswith("Click where")
+        assert annotate.status.hint.text().startswith("Click where")
         hand.click(tip)
     assert overlap(annotate.editor.template, stored(annotate).landmarks, heads.masks[1]) > 0.92
+
+
+def test_edit_sets_the_least_sure_image_and_a_damaged_one(hand, annotate):
+    project, space = annotate.project, annotate.workspace
+    project.templates.save(design.with_edit_set(project.template(), "front", range(4)))
+    project.add_array("blank", np.zeros((60, 50, 3), np.uint8), is_colour=True)
+    project.refresh()
+    project.source("c").write_bytes(b"not an image")
+    space.project_changed()
+    hand.viewer.window.add_plugin_dock_widget(PLUGIN, "Project")
+    hand.settle()
+    annotate.edit_set.setCurrentText("front")
+    annotate.edit_set.activated.emit(1)
+    hand.settle()
+    assert np.flatnonzero(annotate.layers.points.shown).tolist() == [0, 1, 2, 3]
+    hand.key(Key.Key_U)
+    assert (space.specimen, annotate.layers.image.rgb) == ("blank", True)
+    assert list(hand.viewer.layers) == annotate.layers.own
+    hand.key(Key.Key_N)
+    assert "cannot be read" in space.notice.text
+    assert annotate.draft is None
+    annotate.next.click()
+    hand.settle()
+    assert annotate.layers.image.name == "d"
 
 
 def test_a_template_is_drawn_and_edited_with_the_mouse(hand, project):
@@ -249,3 +278,68 @@ def test_a_template_is_drawn_and_edited_with_the_mouse(hand, project):
     hand.viewer.layers.clear()
     hand.settle()
     assert hand.viewer.screenshot(flash=False).size
+
+
+def test_segment_has_the_same_correction(hand, lesson, heads):
+    hand.viewer.add_image(heads.images, name="Image")
+    _, widget = hand.viewer.window.add_plugin_dock_widget(PLUGIN, "Segment")
+    space = widget.workspace
+    hand.is_idle = lambda: space.activity is None and widget.painter.is_idle
+    space.begin(Study(lesson.model))
+    hand.settle()
+    hand.press(widget.fit_slice, widget.drag)
+    start, image = space.result.fit, heads.images[space.index]
+    hand.drag(start.landmarks[5], start.landmarks[5] + (-4, 4))
+    after = space.result.annotation.landmarks
+    np.testing.assert_allclose(after[5], start.landmarks[5] + (-4, 4), atol=0.6)
+    expected = lesson.model.fit(image, start=start, pinned={5: after[5]})
+    np.testing.assert_allclose(after, expected.landmarks)
+    assert space.result.status == "corrected"
+    np.testing.assert_array_equal(
+        hand.viewer.layers["Image labels"].data[space.index], expected.labels
+    )
+    mesh = hand.viewer.layers["Mesh"].vertices[:, 1:]
+    assert np.linalg.norm(mesh - after[5], axis=1).min() < 1e-3
+    hand.key(Key.Key_Z, CONTROL)
+    assert (space.result.fit, space.result.correction) == (start, None)
+    hand.press(widget.drag)
+    assert "Pins" not in hand.viewer.layers
+
+
+def test_landmarks_are_designed_and_placed_in_volumes(hand, tmp_path):
+    project = Project.create(tmp_path / "volumes", 3)
+    for name in "ab":
+        project.add_array(name, np.random.default_rng(0).random((12, 40, 50)))
+    scene_of(hand.viewer).workspace.open_project(project)
+    points, dims = np.array([[2, 8, 9], [4, 30, 12], [9, 10, 40], [6, 28, 38]]), hand.viewer.dims
+
+    def click(point):
+        dims.set_current_step(0, point[0])
+        hand.settle()
+        hand.click(point[1:])
+
+    template = hand.open("Template")
+    hand.press(template.tools["Add"])
+    for point in points:
+        click(point)
+    hand.press(template.save, template.annotate)
+    np.testing.assert_allclose(design.positions(project.template(), 3), points, atol=0.2)
+
+    annotate = hand.open("Annotate")
+    hand.press(annotate.accept)
+    moved = points + np.array([1, 3, -2])
+    for point in moved[:3]:
+        click(point)
+    np.testing.assert_allclose(stored(annotate).landmarks, moved, atol=0.3)
+
+    # Across the columns, a drag moves a point through the planes.
+    dims.order = 2, 0, 1
+    annotate.point.activated.emit(3)
+    hand.viewer.reset_view()
+    hand.settle()
+    assert dims.current_step[2] == moved[3, 2]
+    hand.drag(moved[3, :2], moved[3, :2] + np.array([2, 0]))
+    hand.press(annotate.accept)
+    moved[3, 0] += 2
+    np.testing.assert_allclose(stored(annotate).landmarks, moved, atol=0.4)
+    assert stored(annotate).status == "accepted"

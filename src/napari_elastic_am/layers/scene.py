@@ -12,6 +12,7 @@ from napari.layers import Image, Layer
 from psygnal import Signal
 
 from ..backend.types import Floats
+from ..workflows.editing.pinned import Pinned
 from ..workflows.stack import Index
 from ..workflows.workspace import Workspace
 from .annotations import ANNOTATION_TYPES
@@ -174,7 +175,7 @@ class Scene:
             self.mesh.clear()
             return
         assert space.index is not None
-        fit = result.fit
+        fit = result.correction.fit if isinstance(result.correction, Pinned) else result.fit
         positions = space.stack.embed(space.index, fit.vertices if vertices is None else vertices)
         absent = np.flatnonzero(np.isnan(fit.landmarks[:, 0]))
         shown = ~np.isin(fit.simplices, absent).any(axis=1)

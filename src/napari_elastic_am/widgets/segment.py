@@ -23,6 +23,7 @@ from ..workflows.drawings import PointsAre
 from ..workflows.stack import Index
 from .actions import Actions
 from .controls import MenuButton, ask_path, button, choice, list_layers, plain_label, row, show_row
+from .drag_button import DragButton
 from .guidance import model_summary, next_step, results_summary
 from .jobs import Runner
 from .options import Options
@@ -77,6 +78,7 @@ class SegmentWidget(QScrollArea):
         if event and event.type() == QEvent.Type.ParentChange and self.parent() is None:
             self.runner.cancel()
             self.track.stop()
+            self.drag.stop()
             self._picker.set_active(False)
         super().changeEvent(event)
 
@@ -198,7 +200,8 @@ class SegmentWidget(QScrollArea):
         heading.setStretch(0, 1)
         self._layout.addLayout(heading)
         self._layout.addWidget(self.table, stretch=1)
-        self._layout.addLayout(row(self.accept, self.revert, self.add))
+        self.drag = DragButton(self.scene, self._act)
+        self._layout.addLayout(row(self.drag, self.accept, self.revert, self.add))
         self._layout.addLayout(row(self.add_layer, self.measure, self.saving))
 
     def _update(self) -> None:
@@ -210,6 +213,7 @@ class SegmentWidget(QScrollArea):
         show_row(self._blanks_form, self.blanks, has_blanks or space.blanks != "auto")
         self.study.refresh()
         self.track.refresh()
+        self.drag.refresh()
         self.hint.setText(next_step(scene))
         self.model.setText(model_summary(space))
         self.summary.setText(results_summary(space))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
 
 # Precisions in the reference frame: a pin is held to a 30,000th of the object, the rest to a 50th.
 PIN, STAY = 1e9, 2.5e3
+FIRM = 1e6
+"""Holds the rest against a pin that the image contradicts."""
+WORSE = 0.07
+"""The loss of likeness that shows such a contradiction."""
 TEXTURE_STEPS = 3
 DISTRUST, EVENNESS = 0.8, 0.9
 REDUNDANCY = 3
@@ -33,6 +38,7 @@ SHARED_ERROR = 0.1
 """How far from a pin the locator tends to make the same mistake."""
 SURE_SLIDE = 0.035
 """A disagreement about a slide along a line that is so large that the image wins."""
+NOTICEABLE = 0.015
 IN_VIEW = 0.05
 """How far the landmarks may leave their first box before the image is looked at afresh."""
 ELSEWHERE = 0.4
@@ -59,14 +65,18 @@ class Pinning:
         stages: Sequence[Stage] | None = None,
     ) -> Floats:
         """The vertices. `pins` is (p, d), and NaN for the landmarks that are free."""
+        solved = self._solve(pins, watch, stages)
+        if not self._has_left_the_object(solved):
+            return solved
+        # The image contradicts a pin. The rest stay on the object, and that pin pulls alone.
         local = self._pose.inverse(pins)
-        pulled = self._pull(self._carried(local), local, 8, 1e-3)
-        before, after = self._local[: self._count], pulled[: self._count]
-        if _beyond(before, after) > IN_VIEW:
-            afresh = Pinning(self.engine, self.picture, self._pose(pulled))
-            return afresh._meet(afresh._refine(afresh._local, pins, watch, stages), pins)
-        refined = self._refine(pulled, pins, watch, stages)
-        return self._meet(self._slid(refined, local), pins)
+        is_odd = np.linalg.norm(local - self._unpinned[: self._count], axis=1) > SHARED_ERROR
+        if not is_odd.any():
+            return solved
+        rest = self._pose.inverse(
+            self._solve(np.where(is_odd[:, None], np.nan, pins), watch, stages)
+        )
+        return self._exactly(self._pull(rest, local, FIRM, 12, 1e-5), pins)
 
     def doubts(self, vertices: Floats, pins: Floats) -> Floats:
         """(p,): about how far off each landmark may be, in units of the object's diameter.
@@ -81,6 +91,38 @@ class Pinning:
         sure = Targets(told.positions, told.precisions / REDUNDANCY).joined(targets_at(pins, PIN))
         objections = np.square(told.positions - local[: self._count]).sum(axis=1)
         return np.sqrt(variances(mesh, self.engine.prior, local, sure) + objections) * ~pinned
+
+    def _solve(
+        self, pins: Floats, watch: Callable[[Floats], object] | None, stages: Sequence[Stage] | None
+    ) -> Floats:
+        local = self._pose.inverse(pins)
+        pulled = self._pull(self._carried(local), local, STAY, 8, 1e-3)
+        if _beyond(self._local[: self._count], pulled[: self._count]) > IN_VIEW:
+            afresh = Pinning(self.engine, self.picture, self._pose(pulled))
+            return afresh._meet(afresh._refine(afresh._local, pins, watch, stages), pins)
+        return self._meet(self._slid(self._refine(pulled, pins, watch, stages), local), pins)
+
+    def _has_left_the_object(self, vertices: Floats) -> bool:
+        """Whether many landmarks have moved, to where the image looks much less like the model."""
+        moves = np.linalg.norm(self._pose.inverse(vertices) - self._local, axis=1)[: self._count]
+        if np.median(moves) < NOTICEABLE or moves.min() > ELSEWHERE:
+            return False
+        return self._likeness(vertices) < self._first_likeness - WORSE
+
+    @cached_property
+    def _first_likeness(self) -> float:
+        return self._likeness(self._pose(self._local))
+
+    @cached_property
+    def _unpinned(self) -> Floats:
+        return self._refine(
+            self._local, np.full_like(self._local[: self._count], np.nan), None, None
+        )
+
+    def _likeness(self, vertices: Floats) -> float:
+        mesh, layout = self.engine.mesh, self.engine.layout
+        pose = mesh.pose(vertices)
+        return layout(layout.probe.read(self.picture, pose, pose.inverse(vertices), mesh.simplices))
 
     def _refine(
         self,
@@ -117,8 +159,11 @@ class Pinning:
         """The physical vertices, exactly on the pins unless that would fold the mesh."""
         local, pinned = self._pose.inverse(pins), _is_pinned(pins)
         if np.abs(vertices[: self._count] - local)[pinned].max(initial=0) > 1e-4:
-            vertices = self._pull(vertices, local, 30, 1e-5)
-        vertices = self._pose(vertices)
+            vertices = self._pull(vertices, local, STAY, 30, 1e-5)
+        return self._exactly(vertices, pins)
+
+    def _exactly(self, local: Floats, pins: Floats) -> Floats:
+        vertices, pinned = self._pose(local), _is_pinned(pins)
         exact = vertices.copy()
         exact[: self._count][pinned] = pins[pinned]
         may_fold = self.engine.settings.prior == "linear"
@@ -158,9 +203,11 @@ class Pinning:
             motion = similarity(own, wanted)
         return motion(self._local) if motion.scale > SHARED_ERROR else self._local
 
-    def _pull(self, vertices: Floats, pins: Floats, steps: int, tolerance: float) -> Floats:
+    def _pull(
+        self, vertices: Floats, pins: Floats, stay: float, steps: int, tolerance: float
+    ) -> Floats:
         """Take the pinned landmarks to their pins, or as near as they go without a fold."""
-        targets = targets_at(vertices[: self._count], STAY).joined(targets_at(pins, PIN))
+        targets = targets_at(vertices[: self._count], stay).joined(targets_at(pins, PIN))
         return descend(self.engine.body, self.engine.prior, vertices, targets, steps, tolerance)[-1]
 
     def _view(self, eye: Probe | Locator) -> View:

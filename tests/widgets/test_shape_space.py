@@ -10,6 +10,7 @@ from napari_elastic_am import Project, Template
 from napari_elastic_am.project import ProjectTemplate
 from napari_elastic_am.widgets.demo import PLUGIN
 from napari_elastic_am.widgets.shape_space.results import ResultWindow
+from napari_elastic_am.workflows.shapes.exploration import Exploration
 
 LEFT, RIGHT, KEYS = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.KeyboardModifier
 TURNS = np.linspace(0, 2 * np.pi, 10, endpoint=False)
@@ -145,3 +146,9 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
     settle()
     assert not workspace.shapes.space.method.scale
     assert len(workspace.shapes.groups) == 2
+
+    solids = np.random.default_rng(0).normal(size=(5, 4, 3))
+    workspace.shapes = Exploration.open({"source": solids})  # as another widget would
+    assert layers["Pointer landmarks"].data.shape == (4, 3)
+    press("Current project")
+    assert widget.summary.text() == "10 specimens, 10 landmarks in 2D."

@@ -46,7 +46,7 @@ class Actions:
         parent: QWidget,
         options: Callable[[], dict[str, Any]],
     ) -> None:
-        self._options = options
+        self._options, self._staged = options, object()
         self.workspace, self.runner, self.parent = scene.workspace, runner, parent
         self.stage, self._canvas, self._chosen = Stage(scene), canvas, ""
         self.point = qthrottled(self._point, timeout=FRAME_MS, parent=parent)
@@ -91,7 +91,9 @@ class Actions:
             return
         chosen = self._options()
         if old := self.workspace.shapes:  # What names the last sample's parts is not carried over.
-            chosen |= {name: None for name in SAMPLE_OPTIONS if chosen[name] == old.request[name]}
+            chosen |= {
+                name: None for name in SAMPLE_OPTIONS if chosen[name] == old.request.get(name)
+            }
             chosen["part"] = chosen["part"] if chosen["pairs"] else "whole"
 
         def read(progress: Progress) -> Exploration:
@@ -161,6 +163,15 @@ class Actions:
             self.present(lambda _: space.difference(first, space.names[row]))
         elif row >= 0:
             self._open_specimen(row)
+
+    def restage(self) -> None:
+        """Turn the viewer to a new shape space, whichever widget opened it."""
+        if (space := self.state.space) is not self._staged:
+            self._staged, self._chosen = space, ""
+            self.walker.stop()
+            self.stage.reset(space.mean.shape[1])
+            self.show_scores(space.scores[0, :0])
+            self.stage.look()
 
     def show_scores(self, scores: Floats, texture: Floats | None = None) -> None:
         space, looks = self.state.space, self.state.appearance
@@ -248,15 +259,7 @@ class Actions:
         return self.state.path
 
     def _load(self, read: Callable[[Progress], Exploration]) -> None:
-        def show(state: Exploration) -> None:
-            self.walker.stop()
-            self.set(state)
-            self._chosen = ""
-            self.stage.reset(state.space.mean.shape[1])
-            self.show_scores(state.space.scores[0, :0])
-            self.stage.look()
-
-        self.work("Aligning", read, show)
+        self.work("Aligning", read, self.set)
 
     def _point(self, point: Floats | None, row: int) -> None:
         """Near a particle, the specimen itself is shown, with all its components."""

@@ -155,6 +155,7 @@ class ShapeSpaceWidget(QScrollArea):
 
     def _show_state(self) -> None:
         if state := self.workspace.shapes:
+            self.runner.attempt(self.do.restage)
             if state.plot is not self.canvas.plot:
                 self.canvas.show_plot(state.plot, state.space.names)
             for at, (box, name) in enumerate(zip(self.axes, [*state.shown_axes, NONE, NONE])):

@@ -67,7 +67,6 @@ class DrawingLayers(Board):
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
-        self._drawn: dict[str, Array] = {}
         self._kind: object = None
 
     def show(self, drawing: Drawing) -> None:
@@ -78,11 +77,11 @@ class DrawingLayers(Board):
         if drawing.picture is not None:
             self._show_picture(drawing.picture)
         self._show_faces(drawing)
-        width = min(drawing.size[-2:]) / 400
+        width = max(drawing.size) / 450
         strokes = {"vector_style": "line", "opacity": 1}
         for name, lines, look in [
             ("Model change", drawing.lines, {"edge_color": LINES, "edge_width": width}),
-            ("Model shape", drawing.outline, {"edge_color": OUTLINE, "edge_width": 1.5 * width}),
+            ("Model shape", drawing.outline, {"edge_color": OUTLINE, "edge_width": 1.3 * width}),
         ]:
             self._show(name, Vectors, as_vectors(lines), **strokes, **look)
         dots = {"size": 6 * width, "face_color": OUTLINE, "border_width": 0}
@@ -92,10 +91,10 @@ class DrawingLayers(Board):
 
     def _show_picture(self, picture: Array) -> None:
         if (layer := self.get(name := "Model appearance")) is not None:
-            layer.data = picture
+            _replace(layer, picture)
         else:
             self.open(self.size)  # It has to come first, to lie below the rest.
-            self.add(name, Image, picture, rgb=True, interpolation2d="linear")
+            self.add(name, Image, picture.copy(), rgb=True, interpolation2d="linear")
 
     def _show_faces(self, drawing: Drawing) -> None:
         for scale in SCALES:
@@ -127,9 +126,17 @@ class DrawingLayers(Board):
             self.remove(name)
         elif (layer := self.get(name)) is None:
             self.add(name, kind, data.copy(), **look)
-        elif not np.array_equal(data, self._drawn[name]):
-            layer.data = data.copy()
-        self._drawn[name] = data
+        elif not np.array_equal(data, layer.data):
+            _replace(layer, data)
+
+
+def _replace(layer: Layer, data: Array) -> None:
+    """In place if possible: a new thumbnail and extent would take most of a redraw's time."""
+    if layer.data.shape != data.shape:
+        layer.data = data.copy()
+        return
+    layer.data[...] = data
+    layer.refresh(thumbnail=False, extent=False, highlight=False)
 
 
 def as_vectors(lines: Floats) -> Floats:

@@ -12,7 +12,7 @@ CHANGES = {
     "Area change": "area",
 }
 WALK = {
-    "count": field("Modes", 3, "How many modes a walk goes through.", min=1, max=100),
+    "modes": field("Modes", 3, "How many modes a walk goes through.", min=1, max=100),
     "deviations": field("Deviations", 2.0, "How far to either side.", min=0.5, max=3, step=0.5),
     "step": field("Step", 0.2, "Deviations from frame to frame.", min=0.01, max=1, step=0.05),
     "size": field(
@@ -37,6 +37,6 @@ DRAWS = {
 HINTS = (
     "Move a slider, or press Walk. Each is labelled with its mode's share of the variance.",
     "Choose a specimen to see it beside its reconstruction, and their difference.",
-    "Draw shapes from the linear model (above) and the elastic prior (below). Folds are red.",
+    "Draw from the linear model (above) and the elastic prior (below). Any folds come first, in red.",
     "See how compact, general and specific the model is, or compare kinds of appearance model.",
 )

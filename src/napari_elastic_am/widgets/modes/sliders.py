@@ -33,7 +33,7 @@ class Sliders(QWidget):
             slider.setRange(-REACH * TICKS, REACH * TICKS)
             slider.setPageStep(TICKS)
             slider.valueChanged.connect(partial(self._move, at))
-            value.setFixedWidth(52)
+            value.setFixedWidth(66)
             for column, part in enumerate((title, slider, value)):
                 grid.addWidget(part, at, column)
 

@@ -52,7 +52,7 @@ class ModesWidget(ModelDock):
         self.column.addLayout(top := row(self.summary, self.open))
         top.setStretch(0, 1)
         self.column.addWidget(self.stale)
-        self.column.addWidget(self.tabs)
+        self.column.addWidget(self.tabs, stretch=100)
         self.column.addStretch()
         self._add_sliders()
         self._add_others()
@@ -124,6 +124,8 @@ class ModesWidget(ModelDock):
             partial(self._analyse, compare_kinds),
         )
         self.origin = plain_label()
+        for label in self.errors, self.folds:
+            label.setMinimumHeight(56)
         self._add_tab("Quality", self.quality, self.kinds, self.origin)
 
     def _add_tab(self, title: str, *parts: QWidget | QLayout) -> None:
@@ -169,12 +171,12 @@ class ModesWidget(ModelDock):
             self.stale.setText(" ".join(["Out of date.", *changes]) if changes else "")
 
         if space.modes is None or space.modes.model is not model:
-            self._opening.request(model, lambda: _warmed(Modes.of(model)), take)
+            self._opening.request(model, lambda: Modes.of(model).prepared(), take)
         self._checking.request((model, space.project_changes), model.changes, warn)
 
     def _list(self, model: BuiltModel) -> None:
         self._listed = model
-        self.summary.setText(f"{model.name}: {model.summary}")
+        self.summary.setText(f"{model.specimens.origin}: {model.summary}")
         self.origin.setText("\n".join([*model.origin.lines, *model.notes]))
         self.part.clear()
         self.part.addItems([part.capitalize() for part in model.parts])
@@ -235,7 +237,7 @@ class ModesWidget(ModelDock):
 
     def _tour(self, view: Modes) -> list[Modes]:
         part, given, first = self.part.currentText().lower(), self.walking, self.sliders.first
-        numbers = range(first.value(), len(view.percents(part)) + 1)[: given.count.value]
+        numbers = range(first.value(), len(view.percents(part)) + 1)[: given.modes.value]
         return view.walk(part, numbers, deviations=given.deviations.value, step=given.step.value)
 
     def _walk(self) -> None:
@@ -319,9 +321,3 @@ class ModesWidget(ModelDock):
         self.work(
             "Analysing", job, lambda found: ResultWindow(found[0], found[1], save, self).show()
         )
-
-
-def _warmed(view: Modes) -> Modes:
-    """The first drawing sets up the texture's grid, and may have to compile."""
-    view.draw()
-    return view

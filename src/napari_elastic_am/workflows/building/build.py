@@ -30,6 +30,8 @@ from .sources import Gathered, from_project
 
 MOST_MESHED = 200
 """The mesh is chosen to suit an even spread of this many shapes."""
+MOST_TRIED = 12
+"""An even spread of this many images is searched for one in colour."""
 THINNEST = 0.01
 """A mean shape that is thinner than this share of its length has no inside."""
 
@@ -234,7 +236,8 @@ def _appearance(
         annotations.template, shapes[:: len(shapes) // MOST_MESHED + 1], context=False
     )
     zoom = min(float(np.sqrt(settings.pixels / mesh.volumes.sum())), MOST_ZOOM)
-    frame = TextureFrame(mesh, zoom, settings.colour and arguments["images"][0].ndim == 3)
+    some = arguments["images"][:: len(shapes) // MOST_TRIED + 1]
+    frame = TextureFrame(mesh, zoom, settings.colour and any(each.ndim == 3 for each in some))
     model = learn_appearance(
         pictures, shape, frame, settings.appearance, settings.coefficients, progress
     )

@@ -26,7 +26,7 @@ from .stage import Change, Stage
 
 Mode = tuple[str, int]
 """A part of the model, and the number of one of its components, from 1."""
-MOST_DEVIATIONS = 10
+MOST_DEVIATIONS, LEADING = 10, 8
 Offsets = tuple[Floats | None, Floats | None]
 
 
@@ -58,6 +58,14 @@ class Modes:
     @property
     def model(self) -> BuiltModel:
         return self.stage.model
+
+    def prepared(self) -> Modes:
+        """Do now what would delay the first drawing, and the first moves of the leading sliders."""
+        for part, own in self.model.parts.items():
+            for number in range(1, min(len(own.variances), LEADING) + 1):
+                self.offsets((part, number))
+        self.draw()
+        return self
 
     def percents(self, part: str) -> Floats:
         """Each component's share of the part's variance."""

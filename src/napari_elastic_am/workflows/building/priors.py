@@ -22,7 +22,7 @@ from .stage import Stage, coloured
 
 MOST_DRAWS, MOST_SPREAD, MOST_EXAMPLES = 1000, 5, 300
 SHOWN, SIDE = 4, 320
-TITLE = "Linear model above, elastic prior below. Folds are red."
+TITLE = "Linear model above, elastic prior below. Shapes that fold come first, marked in red."
 LINEAR, ELASTIC = "linear model", "elastic prior"
 
 
@@ -50,7 +50,7 @@ class Draws:
         return f"Shapes that fold: {', '.join(counts)}."
 
     def draw(self) -> Drawing:
-        """The first few of each, as they came."""
+        """A few of each. Any that fold come first."""
         stage, looks = Stage(self.model, SIDE), self.model.appearance
         edges = np.unique(np.sort(parts_of(self.mesh.simplices, 2).reshape(-1, 2)), axis=0)
 
@@ -62,7 +62,10 @@ class Draws:
                 drawing, placed, self.mesh.simplices[folds], np.ones(folds.sum()), "folds"
             )
 
-        rows = [[*map(one, self.vertices[k][:SHOWN], self.folds[k])] for k in (LINEAR, ELASTIC)]
+        rows = []
+        for source in LINEAR, ELASTIC:
+            shown = np.argsort(~self.folds[source].any(axis=1), kind="stable")[:SHOWN]
+            rows.append([*map(one, self.vertices[source][shown], self.folds[source][shown])])
         return tiled(rows, TITLE)
 
     def result(self) -> Result:

@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pytest
 from PIL import Image
@@ -54,12 +52,6 @@ class Reviewer:
         cases = self.widget.views.cases
         return [cases.index(row, index).data() for row in range(cases.rowCount())]
 
-    def shot(self, name):
-        if os.environ.get("SHOTS"):
-            self.qtbot.wait(300)
-            self.settle()
-            self.viewer.screenshot(f"/tmp/review/{name}.png", canvas_only=False, flash=False)
-
 
 @pytest.fixture
 def reviewer(make_napari_viewer, qtbot, monkeypatch):
@@ -76,7 +68,6 @@ def test_reviewing_a_batch(reviewer, batch, rows):
 
     case = reviewer.click_row(1)
     assert {case.name, "Heat map", "Suggestion"} <= {layer.name for layer in reviewer.viewer.layers}
-    reviewer.shot("batch")
     reviewer.key("r")
     assert not (batch / "masks" / case.name).exists()
     assert widget.views.current is not case
@@ -86,7 +77,6 @@ def test_reviewing_a_batch(reviewer, batch, rows):
 
     reviewer.key("e")
     reviewer.drag(case.landmarks[10], goal := case.landmarks[10] + (4, 0))
-    reviewer.shot("edit")
     reviewer.key("e")
     saved = [row for row in rows(batch / "landmarks.csv") if row["specimen"] == case.name][10]
     assert (float(saved["y"]), float(saved["x"])) == pytest.approx(goal, abs=0.5)
@@ -106,7 +96,6 @@ def test_reviewing_a_batch(reviewer, batch, rows):
     cell.data(Qt.ItemDataRole.DecorationRole)
     reviewer.settle()
     assert cell.data(Qt.ItemDataRole.DecorationRole).toImage().pixelColor(50, 50).value() > 0
-    reviewer.shot("gallery")
     reviewer.viewer.window.remove_dock_widget(reviewer.dock)
     assert not reviewer.viewer.layers
 
@@ -131,7 +120,6 @@ def test_reviewing_a_project(
     reviewer.qtbot.waitUntil(lambda: "Annotate" in reviewer.viewer.layers, timeout=60_000)
     assert (space.specimen, space.editor) == (case.name, "Annotate")
     assert "Suggestion" not in reviewer.viewer.layers
-    reviewer.shot("annotate")
 
     (tmp_path / "masks").mkdir()
     Image.fromarray(heads.masks[0]).save(tmp_path / "masks/head0.png")
@@ -142,6 +130,5 @@ def test_reviewing_a_project(
     reviewer.settle()
     reviewer.key("e")
     reviewer.drag((60, 100), (60, 110))
-    reviewer.shot("paint")
     reviewer.key("e")
     assert project.annotation("head0.png", "arch")[()].mask[60, 105] == 1

@@ -1,4 +1,4 @@
-"""Building and exploring models: exactness, allometry, speed and memory, on faces and Passiflora."""
+"""Building and exploring models: exactness, allometry, folds, speed and memory."""
 
 import resource
 import subprocess
@@ -117,7 +117,7 @@ def folding() -> None:
 
 def memory(folder: Path) -> None:
     project = face_project(folder, 2000)
-    model, seconds = timed(eam.build_model, project, "all", pixels=50_000, fitting=False)
+    model, seconds = timed(eam.build_model, project, "all", pixels=50_000)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     row = [len(model.shapes), f"{seconds:.0f}", f"{peak:.2f}", " ".join(model.notes)]
     print_table(["colour images at 50,000 pixels", "CPU seconds", "peak GB", "notes"], [row])

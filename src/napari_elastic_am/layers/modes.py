@@ -79,9 +79,13 @@ class DrawingLayers(Board):
         self._show_faces(drawing)
         width = max(drawing.size) / 450
         strokes = {"vector_style": "line", "opacity": 1}
+        folds = drawing.faces if drawing.scale == "folds" else drawing.faces[:0]
+        rims = folds[:, [[0, 1], [1, 2], [2, 0]]].reshape(-1, 2, len(drawing.size))
+        red = SCALES["folds"].colours[0]
         for name, lines, look in [
             ("Model change", drawing.lines, {"edge_color": LINES, "edge_width": width}),
             ("Model shape", drawing.outline, {"edge_color": OUTLINE, "edge_width": 1.3 * width}),
+            ("Model fold edges", rims, {"edge_color": red, "edge_width": 1.5 * width}),
         ]:
             self._show(name, Vectors, as_vectors(lines), **strokes, **look)
         dots = {"size": 6 * width, "face_color": OUTLINE, "border_width": 0}
@@ -117,7 +121,6 @@ class DrawingLayers(Board):
             opacity=0.7 if len(drawing.size) == 2 else 0.3,
             shading="none",
             blending="translucent_no_depth",
-            wireframe={"visible": not title, "color": colours[0], "width": 3},
         )
         layer.colorbar.visible = bool(title)
 

@@ -22,7 +22,7 @@ MOST_VALUES = 150_000_000
 BLOCK = 4096
 NOISE = 1e-10
 """A variance, per value of a standardised texture, that is float32's rounding and no more."""
-MOST_PER_PATCH = 200
+MOST_PER_PATCH, MOST_SCORES = 200, 25_000_000
 WAVELET, LEVELS = "sym4", 4
 
 
@@ -192,7 +192,8 @@ def learn_patches(
     count, length = textures.shape
     bounds = np.append(np.unique(owner, return_index=True)[1], len(owner))
     planes = textures.reshape(count, -1, len(owner))
-    most = min(count - 1, MOST_PER_PATCH, MOST_VALUES // length)
+    room = min(MOST_VALUES // length, MOST_SCORES // (count * len(bounds)))
+    most = min(count - 1, MOST_PER_PATCH, room)
     axes = np.zeros((most, *planes.shape[1:]), f32)
     places, variances, scores, total = [], [], [], 0.0
     for triangle, (start, end) in enumerate(pairwise(bounds)):

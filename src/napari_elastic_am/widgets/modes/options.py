@@ -37,6 +37,6 @@ DRAWS = {
 HINTS = (
     "Move a slider, or press Walk. Each is labelled with its mode's share of the variance.",
     "Choose a specimen to see it beside its reconstruction, and their difference.",
-    "Draw from the linear model (above) and the elastic prior (below). Any folds come first, in red.",
+    "Draw from the linear model (above) and the elastic prior (below). Folds come first, in red.",
     "See how compact, general and specific the model is, or compare kinds of appearance model.",
 )

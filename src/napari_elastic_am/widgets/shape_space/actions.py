@@ -19,6 +19,7 @@ from ...figures.scatter import scatter_figure
 from ...io.vectors import write_vectors
 from ...layers.scene import Scene
 from ...project import Project, is_project
+from ...workflows.building.exploring import explore
 from ...workflows.shapes import Result, walks
 from ...workflows.shapes.appearance import photo_of, staged
 from ...workflows.shapes.exploration import Exploration
@@ -115,6 +116,10 @@ class Actions:
     def open_project(self) -> None:
         self.open(self.workspace.project, template=self.workspace.template_name)
 
+    def open_built(self) -> None:
+        if model := self.workspace.built:
+            self._load(lambda _: explore(model))
+
     def reopen(self, **changes: Any) -> None:
         self._load(partial(self.state.reopened, changes))
 
@@ -149,8 +154,9 @@ class Actions:
             self.change(appearance=appearance)
             self.show_scores(self.state.space.scores[0, :0])
 
-        space = self.state.space
-        self.work("Modelling appearance", lambda p: space.appearance(progress=p), show)
+        space, built = self.state.space, self.workspace.built
+        model = built.appearance if built and space.template is built.template else None
+        self.work("Modelling appearance", lambda p: space.appearance(model, p), show)
 
     def click(self, point: Floats | None, row: int, keys: Qt.KeyboardModifier) -> None:
         state, space = self.state, self.state.space

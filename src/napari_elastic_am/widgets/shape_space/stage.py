@@ -1,7 +1,6 @@
 """The shape at the pointer, and the chosen specimen, as layers beside the user's own."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from napari.layers import Image, Layer, Points, Vectors
 from ...backend.geometry.template import Template
 from ...backend.types import Array, Floats
 from ...layers.scene import Scene
+from ...layers.unnoticed import unnoticed
 from ...workflows.shapes.specimens import Photo
 
 SIZE = 192
@@ -96,24 +96,12 @@ class Stage:
             layer.visible, layer.metadata["is_put_away"] = False, True
 
     def _add(self, layer: Layer) -> None:
-        with self._unnoticed():
+        with unnoticed(self._scene):
             self._viewer.layers.append(layer)
 
     def _remove(self, name: str) -> None:
-        with self._unnoticed():
+        with unnoticed(self._scene):
             self._viewer.layers.remove(name)
-
-    @contextmanager
-    def _unnoticed(self) -> Iterator[None]:
-        """Keep the stage's layers from becoming the selected ones, or those to segment."""
-        scene, layers, camera = self._scene, self._viewer.layers, self._viewer.scene.camera
-        selected, image, annotations = list(layers.selection), scene.image, scene.annotations
-        view = camera.center, camera.zoom  # napari zooms to the first layer of an empty viewer.
-        yield
-        camera.center, camera.zoom = view
-        layers.selection = [layer for layer in selected if layer in layers]
-        scene.choose_image(image if image in list(layers) else None)
-        scene.choose_annotations(annotations if annotations in list(layers) else None)
 
 
 def _at(side: str, dimensions: int) -> dict[str, Any]:

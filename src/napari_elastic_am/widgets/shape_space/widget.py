@@ -82,6 +82,7 @@ class ShapeSpaceWidget(QScrollArea):
         self._add(self.open, "Landmark file…", "TPS, CSV or any other format.", do.open_file)
         self._add(self.open, "Project or batch…", "A folder.", do.open_folder)
         self._add(self.open, "Current project", "With its current template.", do.open_project)
+        self._add(self.open, "Built model", "The one from Build or Modes.", do.open_built)
         self.open.entries.addSeparator()
         self._additions = [
             self._add(self.open, "Specimen sheet…", "Columns, joined by name.", do.add_sheet),
@@ -192,6 +193,7 @@ class ShapeSpaceWidget(QScrollArea):
             part.setEnabled(bool(state))
         self.open.setEnabled(not activity)
         self.entries["Current project"].setEnabled(space.project is not None)
+        self.entries["Built model"].setEnabled(space.built is not None)
 
 
 def _fill(box: QComboBox, items: list[str], current: str) -> None:

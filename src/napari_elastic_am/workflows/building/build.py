@@ -30,6 +30,8 @@ from .sources import Gathered, from_project
 
 MOST_MESHED = 200
 """The mesh is chosen to suit an even spread of this many shapes."""
+MOST_FITTED = 300
+"""Training a fitter takes memory for every image, so it gets an even spread of this many."""
 MOST_TRIED = 12
 """An even spread of this many images is searched for one in colour."""
 THINNEST = 0.01
@@ -177,6 +179,8 @@ def _build(
             kept = points if is_cut else None
             fitter = _fitter(found, template_name, kept, arguments, stage(progress, share, 1))
             notes += fitter.notes
+            if fitter.training_count < len(found):
+                notes.append(f"Fitting was learned from {fitter.training_count} of the specimens.")
     origin = Origin(
         source=found.origin,
         template=template_name,
@@ -257,9 +261,11 @@ def _fitter(
     progress: Progress,
 ) -> Model:
     """A project's is trained as `elastic-am train` would, so on whole stacks and on masks."""
+    spread = slice(None, None, (len(found) - 1) // MOST_FITTED + 1)
     if found.project is None:
-        return train(**arguments, progress=progress)
-    names = dict.fromkeys(row.name for row in found.rows)
+        some = {key: arguments[key][spread] for key in ("images", "landmarks", "spacing", "names")}
+        return train(**some, template=found.template, progress=progress)
+    names = list(dict.fromkeys(row.name for row in found.rows))[spread]
     examples = gather_project(found.project, template_name, specimens=names)
     arguments = examples.arguments(whole_stacks=True)
     if kept:

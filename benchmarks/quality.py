@@ -129,7 +129,7 @@ def from_the_shell(out):
 def at_scale(out):
     """Real leaves, and the callosum's outlines with noise until there are 5,000."""
     table = DATA / "passiflora/landmarks.txt"
-    leaves = bare_landmarks(read_landmarks(table), table)[0]
+    leaves = bare_landmarks(read_landmarks(table))[0]
     outlines = np.resize(load("callosum", "train").landmarks, (5000, 72, 2))
     outlines += np.random.default_rng(0).normal(0, 0.5, outlines.shape)
     checks = {

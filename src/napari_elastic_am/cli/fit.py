@@ -89,10 +89,11 @@ def fit(
     from ..backend.geometry.midplane import Midplane
     from ..io.landmarks import describe
     from ..workflows.batch import fit_folder
-    from ..workflows.model import load_slice_model
+    from ..workflows.model import load_model
+    from ..workflows.volumes.model import VolumeModel
 
-    if report:
-        load_slice_model(model)  # The report takes no solids: say so before the work.
+    if report and isinstance(load_model(model), VolumeModel):
+        raise InputError("--report ranks images and slices, and this is a model of a solid.")
     began = perf_counter()
     with progress_bar("Fitting") as progress:
         summary = fit_folder(

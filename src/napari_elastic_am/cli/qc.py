@@ -93,7 +93,7 @@ def _without_images(
     for note in found.notes:
         warn(note)
     joins = read_template(template, found.points.shape[1]) if template else found.template
-    return bare_landmarks(found, landmarks)[0], joins
+    return bare_landmarks(found)[0], joins
 
 
 def _save(ranking: Ranking, output: Path) -> None:

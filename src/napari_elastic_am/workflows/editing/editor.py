@@ -54,7 +54,7 @@ class Sheet:
 class Editor:
     """Annotates a project's images for one template. Every change is saved at once.
 
-    Landmarks count from 0, and positions are (row, column). `read`, `study` and `propose` may run
+    Landmarks count from 0, and positions are array indices. `read`, `study` and `propose` may run
     on other threads.
 
     Attributes
@@ -159,7 +159,7 @@ class Editor:
         drag has ended there.
         """
         sheet, start = self.sheet, self.draft
-        as_pins({index: start.points[0]}, len(start.points))
+        as_pins({index: start.points[0]}, *start.points.shape)
         lesson = sheet.lesson if start.fit else self.lesson
         correction, carry = None, None
         if not (alone or set(range(len(start.points))) <= start.pins | {index}):
@@ -170,9 +170,11 @@ class Editor:
                 carry = self._carrier()
 
         def move(position: Point, is_done: bool) -> Draft:
-            draft = start.with_pin(index, as_point(position, "A landmark's place"))
+            draft = start.with_pin(
+                index, as_point(position, "A landmark's place", self.project.ndim)
+            )
             if carry:
-                draft = draft.at(carry(as_pins(draft.pinned, len(draft.points))))
+                draft = draft.at(carry(as_pins(draft.pinned, *draft.points.shape)))
             elif correction and lesson and is_done:
                 fit = correction.fit(draft.pinned)
                 doubts = Correction(lesson.model, sheet.image, fit, sheet.spacing).doubts
@@ -215,7 +217,7 @@ class Editor:
             return sheet.lesson.fitted(draft, sheet.image, sheet.spacing)
         if not draft.pins:
             raise InputError("Click or drag a few landmarks first.")
-        return draft.at(self._carrier()(as_pins(draft.pinned, len(draft.points))))
+        return draft.at(self._carrier()(as_pins(draft.pinned, *draft.points.shape)))
 
     def transformed(self, shift: Point = (0, 0), degrees: float = 0, factor: float = 1) -> Draft:
         """All landmarks moved, turned anticlockwise and resized about their middle."""
@@ -347,6 +349,8 @@ class Editor:
         if self.follow not in get_args(Follow):
             raise InputError(f"Choose what follows from {', '.join(get_args(Follow))}.")
         if self.follow == "outline":
+            if self.project.ndim == 3:
+                raise InputError("In a volume, the other points can only follow a spline.")
             sheet = self.sheet
             if sheet.outlines is None:
                 if (mask := mask_at(self.project, sheet.place)) is None:

@@ -18,6 +18,7 @@ class Entry:
     """A label image or (p, 2) landmarks, and the image if there is one.
 
     `status`, `quality` and `cause` are what a batch said, if the annotation is one of its fits.
+    With (p, 3) landmarks, the image is a volume whose slices are `depth` apart.
     """
 
     specimen: str
@@ -28,6 +29,11 @@ class Entry:
     status: str = ""
     quality: float = math.nan
     cause: str = ""
+    depth: float | None = None
+
+    @property
+    def voxel(self) -> tuple[float, float, float]:
+        return self.depth or 1.0, *(self.spacing or (1.0, 1.0))
 
     @property
     def name(self) -> str:
@@ -76,6 +82,12 @@ class Case:
     @property
     def detail(self) -> str:
         return self.finding.detail
+
+    @property
+    def is_in_space(self) -> bool:
+        """Whether its landmarks are 3D. It is then shown along the first axis."""
+        annotation = self.entry.annotation
+        return annotation.dtype.kind == "f" and annotation.shape[1:] == (3,)
 
     @property
     def is_flagged(self) -> bool:

@@ -12,6 +12,7 @@ from ...backend.analysis.checks.duplicates import copies
 from ...backend.analysis.checks.findings import CERTAIN, FLAGGED, Finding, Reason
 from ...backend.analysis.checks.judging import FEWEST, judge
 from ...backend.analysis.checks.opinions import Opinion
+from ...backend.analysis.checks.space import judge_in_space
 from ...backend.analysis.checks.spread import FOLDS
 from ...backend.errors import InputError
 from ...backend.geometry.template import Template
@@ -53,14 +54,16 @@ def check_annotations(
     for noun, others in (("images", images), ("names", names)):
         if others is not None and len(others) != len(given):
             raise InputError(f"There are {len(others)} {noun}, but {len(given)} annotations.")
+    axes = 3 if masks is None and len(given) and np.shape(given[0])[-1:] == (3,) else 2
     entries = [
         Entry(
             f"Image {index}" if names is None else names[index],
             np.asarray(given[index], float if masks is None else None),
             None if images is None else partial(images.__getitem__, index),
-            None if pixel is None else (float(pixel[0]), float(pixel[1])),
+            None if pixel is None else (float(pixel[-2]), float(pixel[-1])),
+            depth=None if pixel is None or axes == 2 else float(pixel[0]),
         )
-        for index, pixel in enumerate(as_spacings(spacing, len(given)))
+        for index, pixel in enumerate(as_spacings(spacing, len(given), axes))
     ]
     return check_entries(entries, masks is not None, template, progress)
 
@@ -91,8 +94,9 @@ class _Check:
         self._part(0, 0)(0)
         shapes = traced_shapes(entries) if has_masks else given_shapes(entries, template)
         self.template, self.landmarks, self.plain = shapes
-        self.has_images = all(entry.read_image for entry in entries)
-        self.pixels = np.array([entry.spacing or (1.0, 1.0) for entry in entries])
+        self.ndim = next((points.shape[1] for points in self.landmarks.values()), 2)
+        self.has_images = self.ndim == 2 and all(entry.read_image for entry in entries)
+        self.pixels = np.array([entry.voxel[-self.ndim :] for entry in entries])
         self.judged: dict[int, Finding] = {}
         self.opinions: dict[int, Floats] = {}
         self.notes: list[str] = []
@@ -108,6 +112,8 @@ class _Check:
             self._judge(rows, self._part(0.15, 0.2 if self.has_images else 1))
             if self.has_images:
                 self._consult(rows, glances, {row for _, same in repeats for row in same})
+            elif self.ndim == 3:
+                self.notes.append("In 3D, only the shapes are checked.")
             else:
                 self.notes.append("There are no images, so only the shapes were checked.")
         for noun, same in repeats:
@@ -191,14 +197,19 @@ class _Check:
         opinions: list[Opinion] | None = None,
     ) -> None:
         assert self.template
-        findings = judge(
-            self.template,
-            np.array([self.landmarks[row] for row in rows]) * self.pixels[rows, None],
-            self._groups(rows),
-            traced=self.has_masks,
-            opinions=opinions,
-            pixels=self.pixels[rows] if self.has_images or self.has_masks else None,
-            report=report,
+        shapes = np.array([self.landmarks[row] for row in rows]) * self.pixels[rows, None]
+        findings = (
+            judge_in_space(shapes, report)
+            if self.ndim == 3
+            else judge(
+                self.template,
+                shapes,
+                self._groups(rows),
+                traced=self.has_masks,
+                opinions=opinions,
+                pixels=self.pixels[rows] if self.has_images or self.has_masks else None,
+                report=report,
+            )
         )
         self.judged = {
             row: one if one.mend is None else one._replace(mend=one.mend / self.pixels[row])

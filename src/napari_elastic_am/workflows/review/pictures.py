@@ -17,7 +17,7 @@ from ...backend.geometry.template import Template
 from ...backend.types import Array, Floats
 from ...figures.report.thumbnail import Thumbnail, thumbnail
 from ..evaluation.truth import drawn
-from .cases import Case, Entry
+from .cases import Case
 from .opinions import image_of
 
 Heat = Literal["residual", "strain"]
@@ -28,7 +28,7 @@ FOLDED = 1.5
 
 def lines_of(annotation: Array, template: Template | None, is_mask: bool) -> list[Floats]:
     if not is_mask:
-        if template and annotation.shape == (template.count, 2):
+        if template and annotation.shape in ((template.count, 2), (template.count, 3)):
             return drawn(template, annotation)
         return []
     if annotation.ndim != 2 or not (rows := np.argwhere(annotation > 0)).size:
@@ -52,19 +52,27 @@ def layers_of(case: Case, template: Template | None, is_mask: bool) -> dict[str,
         layers["suggestion"] = drawn(template, case.suggestion)
     if case.landmarks is not None and len(case.finding.landmarks) <= MOST_FAULT_DOTS:
         layers["fault"] = list(case.landmarks[list(case.finding.landmarks), None])
-    return layers
+    return {name: [line[:, -2:] for line in lines] for name, lines in layers.items()}
 
 
-def readable_image(entry: Entry) -> Array | None:
-    """None if there is no image, or one that its finding already calls unreadable."""
+def readable_image(case: Case) -> Array | None:
+    """None if there is no image, or one that its finding already calls unreadable.
+
+    Of a volume, it is the slice where the fault lies, or else the landmarks' middle one.
+    """
+    entry = case.entry
     with suppress(InputError):
+        if entry.read_image and case.is_in_space:
+            planes = entry.annotation[list(case.finding.landmarks[:1]) or slice(None), 0]
+            middle = round(np.nan_to_num(np.nanmedian(planes)))
+            return entry.read_image().take(middle, axis=0, mode="clip")
         return image_of(entry) if entry.read_image else None
     return None
 
 
 def thumbnail_of(case: Case, template: Template | None, is_mask: bool, side: int) -> Thumbnail:
     layers = layers_of(case, template, is_mask)
-    return thumbnail(readable_image(case.entry), layers, case.entry.spacing, side)
+    return thumbnail(readable_image(case), layers, case.entry.spacing, side)
 
 
 def heat_map(

@@ -26,9 +26,9 @@ NOTES: dict[str, Decision] = {
 
 class ProjectStore:
     def __init__(self, project: Project, template: str | None = None) -> None:
-        if project.ndim == 3:
-            raise InputError(f"{project.path} is a 3D project, and checks take 2D annotations.")
         chosen = project.template(template)
+        if project.ndim == 3 and chosen.kind == "masks":
+            raise InputError(f"{chosen.name} has 3D masks, and in 3D checks take landmarks.")
         self.project, self.path, self.template_name = project, project.path, chosen.name
         self.has_masks = chosen.kind == "masks"
         self.template = None if self.has_masks else chosen.joins
@@ -46,11 +46,10 @@ class ProjectStore:
                 if drawn is None or not np.nan_to_num(drawn).any():
                     continue
                 if decision or mark.status != "rejected":
-                    flat = int(np.ravel_multi_index(index, record.stack_shape)) if index else 0
-                    image = partial(self._image, record.name, flat) if record.original else None
-                    slice_, frame = (*index[::-1], None, None)[:2]
-                    spacing = record.state.millimetres
-                    entries[Entry(record.name, drawn, image, spacing, (slice_, frame))] = decision
+                    image = partial(self._image, record.name, index) if record.original else None
+                    slice_, frame = (*[None] * (annotation.ndim - 2), *index[::-1], None, None)[:2]
+                    about = record.name, drawn, image, record.state.millimetres, (slice_, frame)
+                    entries[Entry(*about, depth=record.depth)] = decision
             if progress:
                 progress(done + 1, len(self.project.specimens))
         if not entries:
@@ -97,8 +96,11 @@ class ProjectStore:
         kept = self._originals.get(entry.specimen) or AnnotationFile(name=entry.specimen)
         return replace(self._annotation(entry), stored=kept)
 
-    def _image(self, specimen: str, index: int) -> Array:
-        return self._open(specimen).read(index)
+    def _image(self, specimen: str, index: Index) -> Array:
+        scan = self._open(specimen)
+        if self.project.ndim == 3:
+            return scan.volume(*index)
+        return scan.read(int(np.ravel_multi_index(index, scan.stack_shape)) if index else 0)
 
 
 def index_of(entry: Entry) -> Index:

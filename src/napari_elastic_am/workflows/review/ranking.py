@@ -73,6 +73,7 @@ class Ranking(Sequence[Case]):
         if self.model:
             return self.model.engine.mesh
         sound = [c.landmarks for c in self if c.landmarks is not None and not c.is_flagged]
+        sound = [points for points in sound if points.shape[1] == 2]
         with suppress(InputError):
             if self.template and sound:
                 return build_mesh(self.template, complete_all(np.array(sound[-MESH_EXAMPLES:])))

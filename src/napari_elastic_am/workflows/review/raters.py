@@ -87,7 +87,9 @@ def _read(path: Path, images: Path | None, plane: str | None, spacing: Spacing |
     if has_masks:
         return Rated(_by_stem(bare_masks(path, plane), path, is_one=path.is_file()), True)
     table = read_landmarks(path)
-    shapes, unit = bare_landmarks(table, path)
+    if table.points.shape[2] != 2:
+        raise InputError(f"{path} has 3D landmarks, and raters are compared on 2D ones.")
+    shapes, unit = bare_landmarks(table)
     if spacing and unit != "px":
         raise InputError(f"{path} has a scale of its own, so it takes no --spacing.")
     return Rated(_by_stem(shapes, path, is_one=False), False, table.template, table.space, unit)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...backend.errors import InputError
 from ...io.formats import LandmarkSet
 from ...io.images import find_images
 from ...io.masks import read_labels
@@ -14,10 +13,8 @@ from ...io.views import open_mask, open_scan
 from .cases import Entry
 
 
-def bare_landmarks(found: LandmarkSet, source: object) -> tuple[list[Entry], str]:
+def bare_landmarks(found: LandmarkSet) -> tuple[list[Entry], str]:
     """The shapes in lengths where they have a scale, and the unit."""
-    if found.points.shape[2] != 2:
-        raise InputError(f"{source} has 3D landmarks, and checks take 2D ones.")
     shapes, unit = found.physical()
     rows = zip(found.names, shapes, found.positions)
     entries = [

@@ -84,7 +84,7 @@ def _measures(ranking: Ranking, case: Case) -> dict[str, float]:
     if ranking.has_masks:
         area = float(np.count_nonzero(case.entry.annotation))
     elif ranking.template and case.landmarks is not None:
-        if ranking.template.regions and case.entry.read_image:
+        if ranking.template.regions and case.entry.read_image and not case.is_in_space:
             area = sum(region_areas(ranking.template, case.landmarks).values())
         else:
             size = float(centroid_sizes(case.landmarks))

@@ -64,8 +64,8 @@ def traced_shapes(entries: Sequence[Entry]) -> Shapes:
 
 def given_shapes(entries: Sequence[Entry], template: Template | None) -> Shapes:
     sizes = Counter(entry.annotation.shape for entry in entries).most_common(1)[0][0]
-    if len(sizes) != 2 or sizes[1] != 2:
-        raise InputError(f"Checks take 2D landmarks, as (p, 2), but these have the shape {sizes}.")
+    if len(sizes) != 2 or sizes[1] not in (2, 3):
+        raise InputError(f"Landmarks are (p, 2) or (p, 3), but these have the shape {sizes}.")
     template = template or Template(sizes[0])
     if template.count != sizes[0]:
         raise InputError(

@@ -16,6 +16,7 @@ from ...backend.errors import InputError
 from ...backend.types import Array, Floats, Progress
 from ...project import Project, is_project
 from ..annotation import Placed
+from ..inputs import AXES
 from .batches import BatchStore, is_batch
 from .cases import Case, Entry
 from .checking import check_entries
@@ -91,8 +92,9 @@ class Review:
     def correct(self, case: Case, annotation: Array) -> None:
         """Put other landmarks, or another mask, in an annotation's place."""
         annotation = np.asarray(annotation, None if self.store.has_masks else float)
-        if self.store.template and annotation.shape != (self.store.template.count, 2):
-            raise InputError(f"{case.name} takes {self.store.template.count} (row, column) points.")
+        axes = 3 if case.is_in_space else 2
+        if self.store.template and annotation.shape != (self.store.template.count, axes):
+            raise InputError(f"{case.name} takes {self.store.template.count} {AXES[axes]} points.")
         self._decide("corrected", {case: annotation})
 
     def restore(self, *cases: Case) -> None:

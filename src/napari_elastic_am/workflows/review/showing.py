@@ -31,7 +31,7 @@ class Shown:
         """For any thread."""
         ranking, now = review.ranking, review.current(case)
         lines = layers_of(now, ranking.template, ranking.has_masks)
-        return cls(ranking, case, now, readable_image(case.entry), lines)
+        return cls(ranking, case, now, readable_image(case), lines)
 
     @property
     def pixel(self) -> tuple[float, float]:

@@ -65,14 +65,12 @@ def judge(
     found[:, 2] /= np.clip((found[:, 0] - found[:, 2]) / (usual + 1), 0.6, 3) ** 0.7
     limits = np.maximum(LEAST, np.quantile(found, 0.75, axis=0) * BEYOND_QUARTILE)
     scores = np.sqrt((found / limits).max(axis=1))
-    sizes = np.log([abs(subject.pose) for subject in judged])
-    sizes -= np.median(sizes)
-    oddness = np.abs(sizes) / (ODD_SIZE * max(1.48 * np.median(np.abs(sizes)), 0.04))
+    sizes, oddness = size_oddness(np.array([abs(subject.pose) for subject in judged]))
 
     def finding(row: int) -> Finding:
         subject, score = judged[row], float(scores[row])
         if opinions is None and oddness[row] > max(score, FLAGGED):
-            detail = f"{np.exp(sizes[row]):.3g} times the usual size"
+            detail = f"{sizes[row]:.3g} times the usual size"
             return Finding(float(oddness[row]), Reason.SCALED, detail)
         if score < FLAGGED:
             return Finding(score)
@@ -81,6 +79,12 @@ def judge(
         return Finding(score, why.reason, why.detail, why.landmarks, mend)
 
     return [finding(row) for row in range(len(judged))]
+
+
+def size_oddness(sizes: Floats) -> tuple[Floats, Floats]:
+    """Each size over the usual one, and its score."""
+    logs = np.log(sizes) - np.median(np.log(sizes))
+    return np.exp(logs), np.abs(logs) / (ODD_SIZE * max(1.48 * np.median(np.abs(logs)), 0.04))
 
 
 def _symptoms(subject: Subject) -> Symptoms:

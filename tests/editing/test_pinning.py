@@ -67,3 +67,11 @@ def test_landmarks_on_a_blanked_part_are_doubted_and_pins_are_not(case):
     covered = fit.landmarks[:, 1] > middle + 10
     assert doubts[covered].mean() > 1.3 * usual[covered].mean()
     assert Correction(model, hidden, fit).doubts({5: fit.landmarks[5]})[5] == 0
+
+
+def test_a_pin_far_off_the_object_leaves_the_rest_on_it(case):
+    model, image, fit = case
+    pins = {0: fit.landmarks[0], 6: fit.landmarks[6] + (-25, 0)}
+    found = model.fit(image, start=fit, pinned=pins)
+    np.testing.assert_array_equal(found.landmarks[6], pins[6])
+    assert np.median(np.linalg.norm(found.landmarks - fit.landmarks, axis=1)) < 1.5

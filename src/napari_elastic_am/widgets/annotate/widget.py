@@ -285,7 +285,7 @@ class AnnotateWidget(EditorDock):
     def _suggest_placing(self, editor: Editor) -> None:
         """Points are clicked where no model has fitted them. The user may choose otherwise."""
         draft = editor.draft
-        is_fitted = editor.follow == "model" and (editor.lesson or editor.accepted)
+        is_fitted = editor.follow == "model" and bool(editor.lesson or editor.accepted)
         is_fitted = is_fitted and self.layers.ndim == 2
         is_wanted = not (is_fitted or editor.is_guide(editor.sheet.place)) and bool(draft.free)
         if (state := (editor.sheet.place, editor.follow, is_wanted)) != self._suggested:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..backend.fitting.engine import Engine, Stacking
 from ..backend.fitting.placement import Search
-from ..backend.fitting.quality import ASTRAY, FAILED
+from ..backend.fitting.quality import ASTRAY, DOUBTFUL, FAILED
 from ..backend.fitting.stacks import find_anchor, follow, is_volume, likeliest_runs, stack_cues
 from ..backend.models.picture import Picture
 from ..backend.types import Array, Floats, Progress
@@ -73,10 +73,13 @@ def _together(
     report: Report,
 ) -> list[Fit]:
     engine, sizes = fitting.engine, search.diameters(fitting.engine, fitting.spacing)
-    anchor, first = find_anchor(engine, stacking, pictures, count, sizes, search.degrees)
+    anchor, first, convincing = find_anchor(
+        engine, stacking, pictures, count, sizes, search.degrees
+    )
     found = {}
     for index, fit in follow(engine, pictures, count, anchor, first):
-        found[index] = fit
+        # Every slice is followed from the anchor, so all share the doubt about it.
+        found[index] = fit if convincing else fit._replace(quality=fit.quality * DOUBTFUL)
         report(len(found))
     fits = [found[index] for index in range(count)]
     labels = np.array([region.label for region in engine.mesh.template.regions])

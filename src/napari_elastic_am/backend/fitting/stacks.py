@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,15 @@ from ..models.channels import standardised
 from ..models.finder import IDENTITY
 from ..models.picture import Picture
 from ..types import Array, Floats
-from .engine import Engine, Stacking
+from .engine import Engine, Stacking, Stage
 from .evidence import Evidence
 from .quality import quality
 
 Pictures = Callable[[int], Picture]
 
 SEARCHED_SLICES, TRIED_PLACES, RIVALS = 8, 12, 3
+CONVINCING = 0.45
+"""A look-alike in one slice scores less than this together with its neighbours."""
 STEADINESS = 3.0
 """The score that a fit loses by lying an object's diameter from its neighbour's."""
 
@@ -54,8 +56,8 @@ def find_anchor(
     count: int,
     sizes: tuple[float, float],
     degrees: float,
-) -> tuple[int, Evidence]:
-    """The slice to start from, and its fit."""
+) -> tuple[int, Evidence, bool]:
+    """The slice to start from, its fit, and whether the slices beside it bear that fit out."""
     stride = max(2, round(count / SEARCHED_SLICES))
     indices = range(stride // 2, count - 1, stride) or range(count)
     found = [
@@ -88,10 +90,11 @@ def find_anchor(
     def with_neighbours(k: int) -> float:
         beside = [pictures(i) for i in (slices[k] - 1, slices[k] + 1) if 0 <= i < count]
         followed = [_refined(engine, picture, fits[k].vertices) for picture in beside]
-        return float(support[k] + np.mean([_merit(fit, fits[k]) for fit in (fits[k], *followed)]))
+        return float(np.mean([_merit(fit, fits[k]) for fit in (fits[k], *followed)]))
 
-    best = max(rivals, key=with_neighbours)
-    return int(slices[best]), fits[best]
+    merits = {k: with_neighbours(k) for k in rivals}
+    best = max(rivals, key=lambda k: support[k] + merits[k])
+    return int(slices[best]), fits[best], merits[best] > CONVINCING
 
 
 def follow(
@@ -105,8 +108,11 @@ def follow(
             picture, centre = pictures(index), last.pose.shift
             found = engine.finder.beside(picture, last.pose, (0.69, 0.8, 0.93, 1.08), (0.0,))
             smaller = centre + 0.85 * (last.pose(engine.mesh.vertices) - centre)
-            fits = [_refined(engine, picture, s) for s in (last.vertices, found, smaller)]
+            # The coarsest stage would undo what is unusual in the neighbour, such as a thick wall.
+            fits = [_refined(engine, picture, last.vertices, engine.stages[1:])]
+            fits += [_refined(engine, picture, start) for start in (found, smaller)]
             best = fits[int(np.argmax([_merit(fit, last) for fit in fits]))]
+            best = _refined(engine, picture, best.vertices, engine.stages[-1:] * 2)
             yield index, _kept(best, last)
             last = last if picture.is_blank else best
 
@@ -150,8 +156,10 @@ def _likeliest_run(log_odds: Floats) -> slice:
     return slice(int(totals[: end + 1].argmin()), end)
 
 
-def _refined(engine: Engine, picture: Picture, start: Floats) -> Evidence:
-    return Evidence(engine, picture, engine.refine(picture, start))
+def _refined(
+    engine: Engine, picture: Picture, start: Floats, stages: Sequence[Stage] = ()
+) -> Evidence:
+    return Evidence(engine, picture, engine.refine(picture, start, stages=stages))
 
 
 def _move(fit: Evidence, last: Evidence) -> float:

@@ -76,6 +76,7 @@ def test_from_a_lasso_to_sliders_and_shape_space(make_napari_viewer, qtbot, oval
     widgets.append(modes := viewer.window.add_plugin_dock_widget(PLUGIN, "Modes")[1])
     settle()
     assert "Point set" not in layers
+    assert viewer.scene.camera.mouse_pan
     title, slider, value = modes.sliders.rows[0]
     shape, picture = layers["Model shape"].data[:, 0], layers["Model appearance"].data
     qtbot.keyClick(slider, Qt.Key.Key_PageUp)
@@ -128,3 +129,6 @@ def test_from_a_lasso_to_sliders_and_shape_space(make_napari_viewer, qtbot, oval
     build.segment.click()
     settle()
     assert space.study.model.training_count == 6
+    for widget in build, modes:
+        viewer.window.remove_dock_widget(widget)
+    assert not [layer for layer in layers if layer.name.startswith(("Model", "Point set"))]

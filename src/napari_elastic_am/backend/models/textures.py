@@ -30,10 +30,9 @@ WAVELET, LEVELS = "sym4", 4
 class Pixels(Components):
     """The principal components of whole textures."""
 
-    @property
-    def size(self) -> int:
-        """How many numbers the model needs."""
-        return self.mean.size + self.axes.size
+    def size(self, count: int) -> int:
+        """How many numbers a model with the first `count` components needs."""
+        return self.mean.size + self.axes[:count].size
 
     def project(self, vectors: Floats, bound: float = np.inf) -> Floats:
         limit = bound * self.deviations
@@ -60,10 +59,9 @@ class Patches(Pixels):
     bounds: Indices
     places: Indices
 
-    @property
-    def size(self) -> int:
+    def size(self, count: int) -> int:
         lengths = np.diff(self.bounds) * (self.mean.size // self.bounds[-1])
-        return self.mean.size + int(lengths[self.places[:, 0]].sum())
+        return self.mean.size + int(lengths[self.places[:count, 0]].sum())
 
     def truncated(self, *, variance: float = 1.0, count: int | None = None) -> Self:
         variances = super().truncated(variance=variance, count=count).variances
@@ -139,9 +137,8 @@ class Wavelets(Pixels):
     grid: WaveletGrid
     kept: Indices
 
-    @property
-    def size(self) -> int:
-        return super().size + self.kept.size
+    def size(self, count: int) -> int:
+        return super().size(count) + self.kept.size
 
     def scores_of(self, offsets: Floats) -> Floats:
         return np.apply_along_axis(
@@ -202,7 +199,7 @@ def learn_patches(
         patch = planes[..., start:end]
         values = patch.reshape(count, -1).astype(float)
         own = principal_components(values, most)
-        own = own.truncated(count=np.count_nonzero(own.variances > NOISE * values.shape[1]))
+        own = own.truncated(count=int((own.variances > NOISE * values.shape[1]).sum()))
         axes[: len(own.axes), :, start:end] = own.axes.reshape(-1, *patch.shape[1:])
         places += [(triangle, row) for row in range(len(own.axes))]
         variances += own.variances.tolist()
@@ -239,8 +236,9 @@ def learn_wavelets(
         squares += np.square(coefficients)
     most = max(round(share * length) if share < 1 else np.count_nonzero(squares), 1)
     kept = np.sort(np.argsort(-squares, kind="stable")[:most])
-    row = np.dtype((f32, (len(kept),)))
-    values = np.fromiter((each[kept] for each in transformed(count)), row, count)
+    values = np.empty((count, len(kept)), f32)
+    for row, coefficients in zip(values, transformed(count)):
+        row[:] = coefficients[kept]
     inner, scores = learn_pixels(values, progress and (lambda *_: progress(1, 1)))
     total = float(squares.sum()) / max(count - 1, 1)
     return Wavelets(mean, inner.axes, inner.variances, total, grid, kept), scores

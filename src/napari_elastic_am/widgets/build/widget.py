@@ -159,6 +159,8 @@ class BuildWidget(ModelDock):
             return "Open a project here, or make one in Project."
         if not contents.annotated:
             return "Accept a few annotations in Annotate, or import some in Project."
+        if contents.example is not None and not self.is_active:
+            return "Choose from Points to see the landmarks on the canvas again."
         if contents.changes.get(self._model):
             return f"{self._model} is out of date. Choose More > Build again."
         if contents.models:

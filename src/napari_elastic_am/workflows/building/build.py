@@ -94,7 +94,7 @@ def build_model(
     names = [each for each in source.specimens if listed is None or each in listed]
     gathered = from_project(source, own, names, stage(progress, 0, 0.05))
     model = _build(gathered, point_set, only, settings, stage(progress, 0.05, 1), own.name)
-    model = replace(model, origin=model.origin.replace(image_list=image_list))
+    model = replace(model, origin=model.origin.replace(image_list=image_list, point_ids=own.ids))
     if name is None:
         return model
     points = [own.ids[index] for index in model.origin.points]
@@ -185,12 +185,12 @@ def _build(
         source=found.origin,
         template=template_name,
         point_set=point_set if isinstance(point_set, str) and point_set in sets else None,
-        points=points,
+        points=tuple(points),
         settings=settings,
-        specimens=[(row.name, *row.position) for row in found.rows],
+        specimens=tuple((row.name, *row.position) for row in found.rows),
         unit=found.unit,
         fingerprints={each.specimen.name: each.fingerprint for each in gathered.annotations},
-        notes=notes,
+        notes=tuple(notes),
     )
     parts = shape, whole.shapes, spacings, appearance, fitter
     return BuiltModel(origin, found.template, *parts, found.project)
@@ -206,7 +206,7 @@ def _shape_model(shapes: Floats, settings: BuildSettings, varying: list[int]) ->
         shapes, reference, settings.removed, np.array(varying) if varying else None
     )
     own = model.components
-    own = own.truncated(count=np.count_nonzero(own.deviations > 1e-9 * size))
+    own = own.truncated(count=int((own.deviations > 1e-9 * size).sum()))
     largest = np.take_along_axis(own.axes, np.abs(own.axes).round(9).argmax(1, keepdims=True), 1)
     return replace(model, components=replace(own, axes=own.axes * np.sign(largest)))
 

@@ -34,6 +34,8 @@ class Origin(Part, frozen=True):
 
     Attributes
     ----------
+    point_ids
+        Those of a project's template, as it then was.
     points
         The point set's indices in the source's template. Empty if every point is modelled.
     specimens
@@ -44,6 +46,7 @@ class Origin(Part, frozen=True):
 
     source: str
     template: str | None = None
+    point_ids: tuple[str, ...] = Field(default=(), repr=False)
     point_set: str | None = None
     points: tuple[int, ...] = ()
     image_list: str | None = None

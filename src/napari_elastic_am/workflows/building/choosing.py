@@ -48,7 +48,9 @@ def save_point_set(
     own = with_landmarks(project.template(template))
     sets = point_sets_of(project, own)
     chosen = {at for each in points or [()] for at in point_indices(each, len(own.ids), sets)}
-    record = PointSet(name=_named(name, "point set"), points=[own.ids[at] for at in sorted(chosen)])
+    record = PointSet(
+        name=_named(name, "point set"), points=tuple(own.ids[at] for at in sorted(chosen))
+    )
     return project.point_sets(own.name).save(record, overwrite=overwrite)
 
 
@@ -128,7 +130,7 @@ def save_image_list(
     if not specimens:
         raise InputError("An image list needs at least one specimen.")
     record = ImageList(
-        name=_named(name, "image list"), specimens=choose_specimens(project, specimens)
+        name=_named(name, "image list"), specimens=tuple(choose_specimens(project, specimens))
     )
     return project.image_lists(template).save(record, overwrite=overwrite)
 

@@ -132,7 +132,8 @@ def compare_specimen(
 
     A name is that of one that the model learned, or of any annotated one in the model's project.
     """
-    looks, notes, texture = model.appearance, (), None
+    looks, texture = model.appearance, None
+    notes: tuple[str, ...] = ()
     if isinstance(specimen, str):
         name = specimen
         shape, texture, notes = _named(model, specimen)
@@ -159,6 +160,8 @@ def _named(model: BuiltModel, name: str) -> tuple[Floats, Floats | None, tuple[s
         template = project.template(model.origin.template)
         if template.kind == "masks":
             raise InputError(f"The model did not learn {name}, whose mask has no landmarks.")
+        if template.ids != model.origin.point_ids:
+            raise InputError(f"The points of {template.name} have changed. Build the model again.")
         found = from_project(project, template, [name]).specimens
         if model.origin.points and not model.origin.settings.in_context:
             found = found.of_points(model.origin.points)

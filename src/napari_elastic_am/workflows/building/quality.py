@@ -101,7 +101,7 @@ def compare_kinds(model: BuiltModel, *, seed: int = 0, progress: Progress | None
             error = np.sqrt(
                 np.square(whole.synthesise(scores[:, :count]) - textures[held_out]).mean()
             )
-            numbers = whole.truncated(count=count).size
+            numbers = whole.size(count)
             row = {"numbers": numbers, "parameters": count, "held_out_error": 100 * float(error)}
             tables[kind].append({"kind": kind, **row})
         result.findings.append(

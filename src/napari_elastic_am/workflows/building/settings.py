@@ -28,9 +28,9 @@ class BuildSettings(Part, frozen=True, extra="forbid"):
     """
 
     appearance: Literal["pixels", "patches", "wavelets", "none"] = "pixels"
-    pixels: int = Field(20_000, ge=200, le=1_000_000)
+    pixels: int = Field(default=20_000, ge=200, le=1_000_000)
     colour: bool = True
-    coefficients: float = Field(0.1, gt=0, le=1)
+    coefficients: float = Field(default=0.1, gt=0, le=1)
     scale: bool = True
     rotate: bool = True
     translate: bool = True

@@ -47,19 +47,21 @@ def test_shape_repeatability_is_the_share_of_variance_between_specimens():
 
 
 def test_agreement_of_masks(command, rows, tmp_path):
-    for rater, name, extra, label in ("ann", "{}.png", 0, 1), ("bo", "{}_mask.tif", 2, 255):
+    for rater, name, extra, label in ("one", "{}.png", 0, 1), ("two", "{}_mask.tif", 2, 255):
         (tmp_path / rater).mkdir()
         for side in (10, 20, 30, 40)[: 3 + bool(extra)]:
             mask = np.zeros((50, 50), np.uint8)
             mask[2 : 2 + side, 2 : 2 + side + extra] = label
             Image.fromarray(mask).save(tmp_path / rater / name.format(f"s{side}"))
     out = tmp_path / "out"
-    assert command("agreement", tmp_path / "ann", tmp_path / "bo", "-o", out, "--spacing", 0.5) == 0
+    assert (
+        command("agreement", tmp_path / "one", tmp_path / "two", "-o", out, "--spacing", 0.5) == 0
+    )
     dices = [float(row["dice"]) for row in rows(out / "images.csv")]
     assert dices == pytest.approx([10 / 11, 20 / 21, 30 / 31], abs=1e-5)
     summary = {row["measure"]: float(row["value"]) for row in rows(out / "summary.csv")}
-    assert summary["area_1 bias, bo less ann"] == 10
-    assert summary["area_1 upper limit, bo less ann"] == pytest.approx(10 + 1.96 * 5)
+    assert summary["area_1 bias, two less one"] == 10
+    assert summary["area_1 upper limit, two less one"] == pytest.approx(10 + 1.96 * 5)
     assert (out / "bland_altman.png").exists()
 
 

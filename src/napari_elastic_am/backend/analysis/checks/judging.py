@@ -37,6 +37,8 @@ LEAST = Symptoms(whole=60, order=30, stray=35, shift=40, scale=45, remoteness=3)
 """No limit is lower, however alike the annotations are."""
 BEYOND_QUARTILE = Symptoms(whole=4, order=0, stray=4.2, shift=12, scale=9, remoteness=4)
 """The limits, as factors on the set's upper quartile, which a tenth of faults hardly moves."""
+UNSEEN = 1.25
+"""The factor on the limits where no image can tell a rare shape from a wrong one."""
 ODD_SIZE = 5.0
 """The limit on a size without an image, in robust deviations of its logarithm."""
 
@@ -64,6 +66,7 @@ def judge(
     # Where all of an annotation is a little off, as on a blurred image, one stretch means less.
     found[:, 2] /= np.clip((found[:, 0] - found[:, 2]) / (usual + 1), 0.6, 3) ** 0.7
     limits = np.maximum(LEAST, np.quantile(found, 0.75, axis=0) * BEYOND_QUARTILE)
+    limits *= 1 if opinions else UNSEEN
     scores = np.sqrt((found / limits).max(axis=1))
     sizes, oddness = size_oddness(np.array([abs(subject.pose) for subject in judged]))
 

@@ -156,7 +156,7 @@ class _Training:
     def stage(self, level: int, probe: Probe, values: Floats, views: list[View]) -> Stage:
         if self.settings.optimiser == "gauss-newton":
             texture = learn_texture(probe.samples, values, (0.1, 0.05, 0.05)[min(level, 2)])
-            return TextureStage(probe, texture, self.prior, (8, 6, 5)[min(level, 2)])
+            return TextureStage(probe, texture, self.prior, (8, 5, 3)[min(level, 2)])
         textures = values.reshape(len(values), -1)
         if self.settings.prior == "elastic":
             return self._elastic_stage(probe, textures)

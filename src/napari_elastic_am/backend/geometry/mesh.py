@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import InputError
-from ..types import Floats, Indices
+from ..types import Array, Floats, Indices
 from .folds import crossed_edges, lies_flat
 from .procrustes import Affine, procrustes_mean, similarity
 from .simplices import basis_gradients, deformation_gradients, signed_volumes
@@ -72,7 +72,17 @@ class Mesh:
 
     def pose(self, vertices: Floats) -> Affine:
         """The similarity transform from the reference frame to a mesh's, or to its landmarks'."""
-        return similarity(self.landmarks, vertices[: self.template.count])
+        landmarks = vertices[: self.template.count]
+        if landmarks.shape[1] == 3:
+            return similarity(self.landmarks, landmarks)
+        factor, shift = (self._planar_fit @ (landmarks[:, 0] + 1j * landmarks[:, 1])).tolist()
+        matrix = np.array([[factor.real, -factor.imag], [factor.imag, factor.real]])
+        return Affine(matrix, np.array([shift.real, shift.imag]))
+
+    @cached_property
+    def _planar_fit(self) -> Array:
+        """In complex numbers a similarity is linear, so one product solves its least squares."""
+        return np.linalg.pinv(np.vander(self.landmarks @ [1, 1j], 2))
 
     def lies_flat(self, vertices: Floats) -> bool:
         return lies_flat(vertices, self.simplices, self.border)

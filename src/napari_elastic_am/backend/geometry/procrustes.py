@@ -21,7 +21,11 @@ class Affine:
 
     @property
     def inverse(self) -> Affine:
-        matrix = np.linalg.inv(self.matrix)
+        if len(self.matrix) == 2:  # A fit asks often, and LAPACK's overhead would show.
+            (a, b), (c, d) = self.matrix.tolist()
+            matrix = np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+        else:
+            matrix = np.linalg.inv(self.matrix)
         return Affine(matrix, -matrix @ self.shift)
 
     @property

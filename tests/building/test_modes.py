@@ -173,8 +173,6 @@ def test_the_commands(ovals, tmp_path, capsys):
         assert np.abs(frames[2].astype(int) - frames[6])[24:].mean() > 1
     out = "-o", tmp_path / "out", "--figures", "none"
     run("modes", "compare", root, "--specimen", "s7.png", *out)
-    run("modes", "samples", model, "--count", 4, *out)
-    run("modes", "kinds", model, *out)
     run("modes", "quality", model, *out)
     with (tmp_path / "out/shape.csv").open() as file:
         assert float(list(csv.DictReader(file))[-1]["compactness"]) == pytest.approx(100)

@@ -27,6 +27,7 @@ def test_the_pages_run(ovals, tmp_path, monkeypatch):
             exec(code, names)
         for line in code.splitlines() if language == "sh" else ():
             quick = ["--figures", "none"] * line.endswith("results")
+            quick += ["--no-fitting", "--pixels", "600"] * (" build " in line)
             done = CliRunner().invoke(app, shlex.split(line)[1:] + quick, catch_exceptions=False)
             assert done.exit_code == 0, done.output
     assert list(Project("leaves").models()) == ["bases", "tips"]

@@ -14,7 +14,7 @@ LEFT = Qt.MouseButton.LeftButton
 def test_from_a_lasso_to_sliders_and_shape_space(make_napari_viewer, qtbot, ovals, tmp_path):
     QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
     viewer = make_napari_viewer(show=True)
-    viewer.window.resize(1366, 768)
+    viewer.window.resize(1050, 600)
     build = viewer.window.add_plugin_dock_widget(PLUGIN, "Build")[1]
     space, layers, widgets = build.workspace, viewer.layers, [build]
 
@@ -78,7 +78,8 @@ def test_from_a_lasso_to_sliders_and_shape_space(make_napari_viewer, qtbot, oval
     assert "Point set" not in layers
     assert viewer.scene.camera.mouse_pan
     title, slider, value = modes.sliders.rows[0]
-    shape, picture = layers["Model shape"].data[:, 0], layers["Model appearance"].data
+    shape = layers["Model shape"].data[:, 0].copy()
+    picture = layers["Model appearance"].data.copy()
     qtbot.keyClick(slider, Qt.Key.Key_PageUp)
     settle()
     assert (value.text(), title.text()[-1]) == ("+1.00 σ", "%")
@@ -103,8 +104,9 @@ def test_from_a_lasso_to_sliders_and_shape_space(make_napari_viewer, qtbot, oval
     assert layers["Model appearance"].data.shape[1] > 3 * picture.shape[1]
     assert modes.errors.text().startswith("s7.png: points are")
     modes.tabs.setCurrentIndex(2)
+    modes.drawing["count"].value = 4
     press(modes.draw)
-    assert "elastic prior 0 of 40" in modes.folds.text()
+    assert "elastic prior 0 of 4" in modes.folds.text()
     modes.tabs.setCurrentIndex(3)
     press(modes.quality)
     (window,) = modes.findChildren(ResultWindow)

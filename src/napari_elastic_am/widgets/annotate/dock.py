@@ -50,7 +50,8 @@ class EditorDock(QScrollArea):
         self.mouse = Mouse(self.viewer, self, self.runner.attempt)
         self._dock: QDockWidget | None = None
         self._is_lost = False
-        self._timer = QTimer(self)
+        # With no parent, it outlives the jobs that report their end as the window is destroyed.
+        self._timer = QTimer()
         self._timer.setSingleShot(True)
         self._timer.timeout.connect(self._refresh)
         self.layers.disturbed.connect(self.soon)

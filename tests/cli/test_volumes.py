@@ -85,6 +85,11 @@ def test_surfaces_lie_on_the_patient_and_face_outward(batch, egg, suffix):
         np.testing.assert_allclose(centre, middle * [-1, -1, 1], atol=0.6)
 
 
+def test_its_masks_can_be_measured(batch, tmp_path):
+    assert run("measure", batch[0], "-o", tmp_path) == 0
+    assert "c.tif" in "".join(path.read_text() for path in tmp_path.glob("*.csv"))
+
+
 def test_a_batch_goes_on_from_its_journal(batch, capsys):
     out, arguments = batch
     before = table(out)

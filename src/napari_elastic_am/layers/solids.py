@@ -50,7 +50,7 @@ class SolidLayers:
     def __init__(self, viewer: ViewerModel) -> None:
         self._viewer = viewer
         self.layers: dict[str, Layer] = {}
-        self.outline = np.empty((0, 2, 3))
+        self.outline: Floats = np.empty((0, 2, 3))
         """The segments that are on show, in the volume's indices."""
         self._drawn: object = None
         self._is_solid_shown = False

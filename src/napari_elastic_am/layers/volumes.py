@@ -1,8 +1,7 @@
 """Image and Labels layers, read as whole volumes."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from operator import getitem
+from dataclasses import replace
 
 import numpy as np
 from napari.components import ViewerModel
@@ -62,7 +61,7 @@ def labelled(viewer: ViewerModel, layers: Iterable[tuple[Image, Labels]]) -> dic
         ):
             raise InputError(f"{marks.name} must have the size, scale and place of {own.name}.")
         for volume in volumes:
-            mask = partial(getitem, masks, volume.index)
+            mask = replace(volume, data=masks).voxels
             found[volume] = Labelled(volume.name, volume.grid, volume.voxels, mask)
     return found
 

@@ -44,6 +44,7 @@ class _Description(BaseModel):
     spacing: Spacing | None = None
     template: Template | None = None
     tracked: _Tracked | None = None
+    is_solid: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,20 @@ class Files:
 
     @cached_property
     def _folder(self) -> ResultFolder | None:
+        """None also for solids, which are measured by their masks."""
+        return None if self._description.is_solid else self._results
+
+    @cached_property
+    def _results(self) -> ResultFolder | None:
         folder = ResultFolder(self.path)
         return folder if folder.measurements.is_file() and folder.description.is_file() else None
 
     @cached_property
     def _description(self) -> _Description:
-        if not self._folder:
+        if not self._results:
             return _Description()
-        with reading(self._folder.description):
-            return _Description.model_validate(json.loads(self._folder.description.read_bytes()))
+        with reading(self._results.description):
+            return _Description.model_validate(json.loads(self._results.description.read_bytes()))
 
     @cached_property
     def _statuses(self) -> dict[str, dict[Position, str]]:
@@ -102,7 +108,8 @@ class Files:
     def _masks(self) -> dict[str, Source | None]:
         """By specimen. Results that are only landmarks have no mask."""
         if not self._folder:
-            return {**find_images(self.path, skip=[self.images] if self.images else [])}
+            masks = self._results.masks if self._results else self.path
+            return {**find_images(masks, skip=[self.images] if self.images else [])}
         found = find_images(self._folder.masks) if self._folder.masks.is_dir() else {}
         by_stem = {image_stem(name): source for name, source in found.items()}
         stems = output_stems(self._statuses)

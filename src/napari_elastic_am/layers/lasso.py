@@ -46,13 +46,17 @@ class Lasso(Board):
             views[..., 1] += 1.2 * extent * np.arange(len(views))[:, None]
             self.open(tuple(np.nanmax(views, axis=(0, 1)) + 0.1 * extent))
         lines = views[:, edges].reshape(-1, 2, 2)
+        between = [[(0, 1.2 * extent * at), (self.size[0], 1.2 * extent * at)] for at in (1, 2)]
+        lines = np.concatenate([lines, np.array(between)[: len(views) - 1]])
         lines = as_vectors(lines[np.isfinite(lines).all(axis=(1, 2))])
-        strokes = {"vector_style": "line", "edge_width": extent / 300, "ndim": 2}
+        strokes = {"vector_style": "line", "edge_width": max(self.size) / 450, "ndim": 2}
         self.add("Example edges", Vectors, lines, edge_color=OUTLINE, **strokes)
         self.add(LASSO, Vectors, lines[:0], edge_color=LINES, **strokes)
         is_known = np.isfinite(views).all(axis=2)
         self._points, self._owners = views[is_known], np.nonzero(is_known)[1]
-        layer = self.add(POINTS, Points, self._points.copy(), size=extent / 45, border_width=0)
+        layer = self.add(
+            POINTS, Points, self._points.copy(), size=len(views) * extent / 45, border_width=0
+        )
         layer.editable, layer.mouse_pan = False, False
         layer.mouse_drag_callbacks.append(self._drag)
         self.viewer.layers.selection.active = layer

@@ -136,7 +136,8 @@ class BuildWidget(ModelDock):
         self.open.setVisible(space.project is None)
         self.body.setVisible(contents.template is not None and space.template_name is not None)
         self.body.setEnabled(space.activity is None)
-        self._set = self._set if set(contents.sets.get(self._set, ())) == picked else ""
+        if not picked or set(contents.sets.get(self._set, ())) != picked:
+            self._set = ""
         _fill(self.template, {name: name for name in contents.templates}, space.template_name)
         unsaved = {None: f"{len(picked)} picked"} if picked and not self._set else {}
         sets = {name: f"{name} ({len(own)})" for name, own in contents.sets.items()}

@@ -38,8 +38,9 @@ def test_the_widget_fits_a_small_screen_and_explains_itself(user, sample):
     assert user.viewer.window.geometry()[3] <= 768
     assert not widget.horizontalScrollBar().isVisible()
     assert not widget.verticalScrollBar().isVisible()
+    qts_own = widget.table, widget.kinds.solids.table, widget.kinds.tabBar()
     for control in widget.findChildren((QAbstractButton, QComboBox, QAbstractSpinBox)):
-        assert control.toolTip() or widget.table.isAncestorOf(control)
+        assert control.toolTip() or any(part.isAncestorOf(control) for part in qts_own)
 
 
 def test_the_mesh_moves_then_follows_the_slider_and_the_image(heads, sample):

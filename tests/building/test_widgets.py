@@ -61,6 +61,7 @@ def test_from_a_lasso_to_sliders_and_shape_space(make_napari_viewer, qtbot, oval
     drag((8, 2), (15, 2), (15, 30), (8, 30))
     assert build.lasso.picked == {7, 8, 9, 10, 11}
     drag(layers["Point set"].data[7])
+    viewer.window._qt_viewer.canvas.native.setUpdatesEnabled(False)  # Software OpenGL is slow.
     press(build.entries["Save set…"], typing("top"))
     assert ovals.point_sets()["top"].points == ("9", "10", "11", "12")
     seen = []

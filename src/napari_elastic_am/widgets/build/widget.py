@@ -183,11 +183,11 @@ class BuildWidget(ModelDock):
         self.models.setCurrentRow(at)
 
     def _show_example(self) -> None:
-        contents = self.contents if self.is_active else None
-        if contents is self._on_canvas:
+        contents = self.contents
+        if (key := contents.example_key if self.is_active else None) == self._on_canvas:
             return
-        self._on_canvas = contents
-        if contents and contents.template and contents.example is not None:
+        self._on_canvas = key
+        if key and contents.template and contents.example is not None:
             self.lasso.show(contents.example, contents.template.joins.edges, contents.photo)
         else:
             self.lasso.clear()

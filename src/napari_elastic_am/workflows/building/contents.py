@@ -14,7 +14,7 @@ from .sources import from_project
 
 @dataclass(frozen=True, eq=False)
 class BuildContents:
-    """`example` is the first annotated specimen, to pick points on.
+    """`example` is the first annotated specimen, to pick points on. `example_key` changes with it.
 
     `changes` says how each model's sources now differ.
     """
@@ -28,6 +28,7 @@ class BuildContents:
     changes: dict[str, list[str]] = field(default_factory=dict)
     example: Floats | None = None
     photo: Photo | None = None
+    example_key: object = None
 
     @classmethod
     def of(cls, project: Project | None, name: str | None) -> BuildContents:
@@ -35,9 +36,10 @@ class BuildContents:
             return cls()
         template, models = project.template(name), project.models(name).read_all()
         annotated = [each.specimen.name for each in project.annotations(name) if each.fingerprint]
-        example, photo = None, None
+        example, photo, key = None, None, None
         if annotated and template.kind == "landmarks":
             found = from_project(project, template, annotated[:1]).specimens
+            key = template, annotated[0], project.annotation(annotated[0], name).fingerprint
             example, opener = found.shapes[0], found.rows[0].photo
             photo = opener() if opener and project.ndim == 2 else None
         return cls(
@@ -50,6 +52,7 @@ class BuildContents:
             {model: changes_since(project, model, name) for model in models},
             example,
             photo,
+            key,
         )
 
     def about(self, model: str) -> str:

@@ -9,6 +9,7 @@ from data import DATA, PEERS, TEMPLATES, arguments, load, outline_dice, print_ta
 # isort: split
 import json
 import subprocess
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -57,8 +58,8 @@ def wrong_fingers(shapes, truths):
     return int((gaps.argmin(axis=2) != range(len(FINGERTIPS))).any(axis=1).sum())
 
 
-def run_peers(name, count, role, envs):
-    for label, peer, options in peers_of(name, count):
+def run_peers(name, count, role, envs, quick):
+    for label, peer, options in islice(peers_of(name, count), 1 if quick else None):
         script = [envs / peer / "bin/python", "-B", PEERS / f"run_{peer}.py", DATA / name]
         output = subprocess.check_output([*script, "--train", str(count), "--role", role, *options])
         scores = json.loads(output.splitlines()[-1])
@@ -67,12 +68,15 @@ def run_peers(name, count, role, envs):
             yield f"{label}, averaged", scores | scores["averaged"]
 
 
-def rows(role, envs):
+def rows(role, envs, quick):
     warm = load("hands", "train", 2)
     train(warm.images, landmarks=warm.landmarks).fit(warm.images[0])  # Loads the kernels.
-    for name, count in SETS:
+    for name, count in SETS[:1] if quick else SETS:
         results = list(run_product(name, count, role))
-        for label, scores in [*results, *(run_peers(name, count, role, envs) if envs else ())]:
+        for label, scores in [
+            *results,
+            *(run_peers(name, count, role, envs, quick) if envs else ()),
+        ]:
             training, fitting = scores["train_s"], scores["fit_ms"]
             accuracy = [scores.get(key, "") for key in ("dice", "error_px", "worst")]
             times = [f"{seconds:.1f}" for seconds in (training, fitting, training + fitting)]
@@ -82,8 +86,10 @@ def rows(role, envs):
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--envs", type=Path, help="the folder of the peers' environments")
+    parser.add_argument("--quick", action="store_true", help="only the race with the quickest peer")
     options = parser.parse_args()
     columns = ["set", "training images", "tool", "Dice", "error, px", "worst", "training, s"]
     print_table(
-        [*columns, "ms a fit", "training + 1,000 fits, s"], rows(options.role, options.envs)
+        [*columns, "ms a fit", "training + 1,000 fits, s"],
+        rows(options.role, options.envs, options.quick),
     )

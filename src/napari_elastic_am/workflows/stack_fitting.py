@@ -11,6 +11,7 @@ import numpy as np
 from ..backend.fitting.engine import Engine, Stacking
 from ..backend.fitting.placement import Search
 from ..backend.fitting.quality import ASTRAY, DOUBTFUL, FAILED
+from ..backend.fitting.spotting import likely_places
 from ..backend.fitting.stacks import find_anchor, follow, is_volume, likeliest_runs, stack_cues
 from ..backend.models.picture import Picture
 from ..backend.types import Array, Floats, Progress
@@ -72,10 +73,9 @@ def _together(
     search: Search,
     report: Report,
 ) -> list[Fit]:
-    engine, sizes = fitting.engine, search.diameters(fitting.engine, fitting.spacing)
-    anchor, first, convincing = find_anchor(
-        engine, stacking, pictures, count, sizes, search.degrees
-    )
+    engine = fitting.engine
+    places = likely_places(engine, stacking.spotter, pictures, count, fitting.spacing, search)
+    anchor, first, convincing = find_anchor(engine, places, pictures, count)
     found = {}
     for index, fit in follow(engine, pictures, count, anchor, first):
         # Every slice is followed from the anchor, so all share the doubt about it.

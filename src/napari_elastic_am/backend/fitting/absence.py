@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..models.presence import learn_presence
+from ..models.spotter import Spotter, learn_spotter, spotter_view
 from ..types import Array, Floats
 from .annotations import Annotations, Run
 from .engine import Engine, Stacking
@@ -40,15 +41,22 @@ def with_absences(
     trials = []
     for run in whole if ends or engine.presence else ():
         trials.append(_stack_trial(engine, annotations, pictures, run))
-        report(0.2 + 0.8 * len(trials) / len(whole))
+        report(0.2 + 0.6 * len(trials) / len(whole))
     presence = learn_presence(*map(np.concatenate, zip(*trials))) if trials else None
-    some = _evenly(len(present), 100)
-    extents = [pictures(annotations.indices[row]).extent for row in some]
-    places = annotations.shapes[some].mean(axis=1) / extents
-    spread = max(3.5 * float(np.sqrt(places.var(axis=0).sum())), 0.25)
-    sizes = np.array([engine.mesh.pose(shape).scale for shape in annotations.shapes])
-    girth = 0.55 * float(np.percentile(sizes, 35) / sizes.max())
-    return replace(engine, stacking=Stacking(places.mean(axis=0), spread, girth, presence))
+    spotter = _spotter(engine, annotations, pictures, lambda share: report(0.8 + 0.2 * share))
+    return replace(engine, stacking=Stacking(spotter, presence))
+
+
+def _spotter(
+    engine: Engine, annotations: Annotations, pictures: Pictures, report: Callable[[float], object]
+) -> Spotter:
+    poses = [engine.mesh.pose(shape) for shape in annotations.shapes]
+    sizes = np.array([pose.scale for pose in poses])
+    usual = float(np.percentile(sizes, 75))
+    rows = np.flatnonzero(sizes > 0.4 * usual)
+    rows = rows[_evenly(len(rows), MOST_TRIALS)]
+    views = [spotter_view(pictures(annotations.indices[row]).whole(), usual) for row in rows]
+    return learn_spotter(views, [poses[row] for row in rows], usual / sizes.max(), report)
 
 
 def _evenly(count: int, most: int) -> list[int]:

@@ -12,6 +12,7 @@ from ..models.finder import Look
 from ..models.locator import Locator
 from ..models.solids.locator import SurfaceLocator
 from ..models.solids.texture import SolidProbe
+from ..models.spotter import Spotter
 from ..models.texture import Probe, Samples, Texture
 from ..types import Array
 from .engine import Engine
@@ -74,6 +75,8 @@ def _suits(part: Any, mesh: Mesh) -> bool:
             return field.ndim == 3 and min(field.shape) >= 2 and shape.shape == (vertices, 2)
         case Locator(network, steering, zoom):
             return steering.shape == (len(network.last), landmarks) and 1 <= zoom <= 512
+        case Spotter(_, share):
+            return 1e-3 < share <= 1
         case SurfaceLocator(_, steering, zoom):
             return steering.shape == (2, landmarks, landmarks) and 1 <= zoom <= 128
         case SurfaceStage() | VoxelStage():

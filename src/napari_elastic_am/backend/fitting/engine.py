@@ -18,6 +18,7 @@ from ..models.finder import Finder
 from ..models.likeness import Likeness
 from ..models.picture import Picture
 from ..models.presence import Presence
+from ..models.spotter import Spotter
 from ..settings import Settings
 from ..types import Floats
 from .energy import Targets, targets_at
@@ -36,17 +37,13 @@ class Stacking(NamedTuple):
 
     Attributes
     ----------
-    centre, spread
-        Where it lay in the training slices, as shares of their height and width.
-    girth
-        The least size, over the greatest in training, of the slices that a search starts from.
+    spotter
+        Finds it in each slice.
     presence
         Judges the regions of each slice beside its neighbours.
     """
 
-    centre: Floats
-    spread: float
-    girth: float
+    spotter: Spotter
     presence: Presence | None
 
 

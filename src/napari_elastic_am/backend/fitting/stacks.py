@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.procrustes import Affine, rotation
 from ..models.channels import standardised
 from ..models.finder import IDENTITY
 from ..models.picture import Picture
 from ..types import Array, Floats
-from .engine import Engine, Stacking, Stage
+from .engine import Engine, Stage
 from .evidence import Evidence
 from .quality import quality
+from .spotting import Pictures, Place
 
-Pictures = Callable[[int], Picture]
-
-SEARCHED_SLICES, TRIED_PLACES, RIVALS = 8, 12, 3
+TURNS = (0, -40, 40, -80, 80)
+"""The spotter is less sure of a round object's angle than of its place."""
 CONVINCING = 0.45
 """A look-alike in one slice scores less than this together with its neighbours."""
 STEADINESS = 3.0
@@ -50,51 +51,21 @@ def is_volume(pictures: Pictures, count: int) -> bool:
 
 
 def find_anchor(
-    engine: Engine,
-    stacking: Stacking,
-    pictures: Pictures,
-    count: int,
-    sizes: tuple[float, float],
-    degrees: float,
+    engine: Engine, places: Sequence[Place], pictures: Pictures, count: int
 ) -> tuple[int, Evidence, bool]:
     """The slice to start from, its fit, and whether the slices beside it bear that fit out."""
-    stride = max(2, round(count / SEARCHED_SLICES))
-    indices = range(stride // 2, count - 1, stride) or range(count)
-    found = [
-        (index, candidate)
-        for index in indices
-        for candidate in engine.finder.anywhere(
-            pictures(index), sizes, degrees, least=stacking.girth * sizes[1]
-        )[:30]
-    ]
-    slices = np.array([index for index, _ in found])
-    scores = np.array([max(candidate.score, 0) for _, candidate in found]) ** 2
-    centres = np.array([candidate.pose.shift for _, candidate in found])
-    scales = np.array([candidate.pose.scale for _, candidate in found])
-    together = np.linalg.norm(centres[:, None] - centres, axis=2) < 0.2 * scales[:, None]
-    support = 2 * scores + sum((together * scores * (slices == i)).max(axis=1) for i in indices)
-    astray = np.linalg.norm(centres / pictures(indices[0]).extent - stacking.centre, axis=1)
-    support *= 1 - 0.4 * np.minimum(astray / stacking.spread, 1) ** 2
-    support /= support.max() + 1e-12
-
-    fits: dict[int, Evidence] = {}
-    for k in np.argsort(-support, kind="stable").tolist():
-        if len(fits) < TRIED_PLACES and together[k, list(fits)].sum() < RIVALS:
-            index, (_, pose, shape) = found[k]
-            fits[k] = _refined(engine, pictures(index), pose(shape))
-    rivals: list[int] = []
-    for k in sorted(fits, key=lambda k: -fits[k].score - support[k]):
-        if len(rivals) < RIVALS and not together[k, rivals].any():
-            rivals.append(k)
-
-    def with_neighbours(k: int) -> float:
-        beside = [pictures(i) for i in (slices[k] - 1, slices[k] + 1) if 0 <= i < count]
-        followed = [_refined(engine, picture, fits[k].vertices) for picture in beside]
-        return float(np.mean([_merit(fit, fits[k]) for fit in (fits[k], *followed)]))
-
-    merits = {k: with_neighbours(k) for k in rivals}
-    best = max(rivals, key=lambda k: support[k] + merits[k])
-    return int(slices[best]), fits[best], merits[best] > CONVINCING
+    tried = []
+    for support, poses in places:
+        turns = [
+            {i: _turned(engine, pictures(i), pose, angle) for i, pose in poses.items()}
+            for angle in TURNS
+        ]
+        for index, fit in max(turns, key=lambda own: sum(f.score for f in own.values())).items():
+            beside = [pictures(i) for i in (index - 1, index + 1) if 0 <= i < count]
+            followed = [_refined(engine, picture, fit.vertices) for picture in beside]
+            merit = float(np.mean([_merit(other, fit) for other in (fit, *followed)]))
+            tried.append((merit + support, index, fit, merit > CONVINCING))
+    return max(tried, key=lambda one: one[0])[1:]
 
 
 def follow(
@@ -160,6 +131,10 @@ def _refined(
     engine: Engine, picture: Picture, start: Floats, stages: Sequence[Stage] = ()
 ) -> Evidence:
     return Evidence(engine, picture, engine.refine(picture, start, stages=stages))
+
+
+def _turned(engine: Engine, picture: Picture, pose: Affine, degrees: float) -> Evidence:
+    return _refined(engine, picture, pose(engine.mesh.vertices @ rotation(degrees).T))
 
 
 def _move(fit: Evidence, last: Evidence) -> float:

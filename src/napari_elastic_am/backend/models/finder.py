@@ -80,16 +80,13 @@ class Finder:
         sizes: tuple[float, float],
         degrees: float,
         near: Floats | None = None,
-        least: float = 0.0,
     ) -> list[Candidate]:
-        """The likely places, best first: over the point `near`, and no smaller than `least`."""
+        """The likely places, best first, over the point `near`."""
         low, high = self.angles[0] - degrees, self.angles[1] + degrees
         angles = tuple(centres_of_parts(low, min(high, low + 360), ANGLE_STEP).tolist())
         corner, end = picture.box
         found = []
-        for size in np.exp(
-            centres_of_parts(np.log(max(sizes[0], least)), np.log(sizes[1]), np.log(SIZE_STEP))
-        ):
+        for size in np.exp(centres_of_parts(np.log(sizes[0]), np.log(sizes[1]), np.log(SIZE_STEP))):
             looks = [
                 look
                 for look in self.looks

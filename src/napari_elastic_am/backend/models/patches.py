@@ -24,11 +24,14 @@ FEATURES = len(PLANES) + len(PROFILE)
 
 
 def patch_view(picture: Picture, pose: Affine, vertices: Floats, zoom: float) -> View:
-    """The planes that patches are cut from, one for each grid."""
     low, high = bounds(vertices, 0.02)
-    sharp = standardised(picture.window(pose, low, high, zoom))
+    return blurred_view(standardised(picture.window(pose, low, high, zoom)), low, zoom)
+
+
+def blurred_view(sharp: Floats, corner: Floats, zoom: float) -> View:
+    """The planes that patches are cut from, one for each grid."""
     planes = [blur(sharp, sigma) if sigma else sharp for _, _, sigma in GRIDS]
-    return View(np.array(planes), low, zoom)
+    return View(np.array(planes), corner, zoom)
 
 
 def cut_patches(view: View, centres: Floats, frames: Floats) -> Floats:

@@ -30,7 +30,7 @@ class Picture:
             margin = REACH * (most - least).max()
             low = np.minimum(np.maximum((least - margin) / spacing, 0), high - 2).astype(int)
             high = np.minimum(np.maximum((most + margin) / spacing + 2, low + 2), high).astype(int)
-        self._corner = low
+        self._image, self._corner = image, low
         self._pixels = np.asarray(image[low[0] : high[0], low[1] : high[1]])
         self._grey = [_grey(self._pixels)]
 
@@ -42,6 +42,9 @@ class Picture:
     def extent(self) -> Floats:
         """The whole image's height and width."""
         return self.shape * self.spacing
+
+    def whole(self) -> Picture:
+        return Picture(self._image, self.spacing)
 
     def mirrored(self, around: Floats) -> Picture:
         """The part around some points as a new picture, with left and right swapped."""

@@ -1,6 +1,6 @@
 name: napari-elastic-am
 display_name: Elastic AM
-categories: [Segmentation, Measurement]
+categories: [Segmentation, Annotation, Measurement, IO]
 contributions:
   commands:
     - id: napari-elastic-am.segment

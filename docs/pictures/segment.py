@@ -1,4 +1,4 @@
-"""Regenerate the pictures in images/. Needs a display of at least 1366 × 768."""
+"""Regenerate the pictures of segment.md. Needs a display of at least 1366 × 768."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ def main() -> None:
             QTest.qWait(100)
         QTest.qWait(300)
         picture = Image.fromarray(viewer.screenshot(canvas_only=False, flash=False))
-        picture.convert("RGB").save(Path(__file__).parent / "images" / name, optimize=True)
+        picture.convert("RGB").save(Path(__file__).parents[1] / "images" / name, optimize=True)
 
     viewer.dims.set_current_step(0, 3)
     viewer.scene.camera.center, viewer.scene.camera.zoom = (84, 100), 4.6

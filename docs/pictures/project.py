@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
     viewer.layers["Clicks"].add((105, 125))
     QTest.qWait(500)
     picture = Image.fromarray(viewer.screenshot(canvas_only=False, flash=False))
-    picture.convert("RGB").save(Path(__file__).parent / "images/project.png", optimize=True)
+    picture.convert("RGB").save(Path(__file__).parents[1] / "images/project.png", optimize=True)
     viewer.close()
 
 

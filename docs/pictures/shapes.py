@@ -13,7 +13,7 @@ from qtpy.QtTest import QTest
 
 from napari_elastic_am import ShapeSpace
 
-DOCS = Path(__file__).absolute().parent
+DOCS = Path(__file__).absolute().parents[1]
 
 
 def main() -> None:

@@ -64,4 +64,4 @@ def main(folder: Path, images: Path) -> napari.Viewer:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), Path(__file__).parent / "images").close()
+        main(Path(scratch), Path(__file__).parents[1] / "images").close()

@@ -13,7 +13,7 @@ from napari_elastic_am.layers.sample import sample_layers
 from napari_elastic_am.widgets.demo import PLUGIN
 from napari_elastic_am.workflows.sample import make_sample
 
-IMAGES = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent / "images"
+IMAGES = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[1] / "images"
 
 
 def settle(widget):

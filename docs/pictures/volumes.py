@@ -25,7 +25,7 @@ def main() -> None:
     def save(name: str) -> None:
         settle()
         picture = Image.fromarray(viewer.screenshot(canvas_only=False, flash=False))
-        picture.convert("RGB").save(Path(__file__).parent / "images" / name, optimize=True)
+        picture.convert("RGB").save(Path(__file__).parents[1] / "images" / name, optimize=True)
 
     for button in panel.train, panel.fit_all:
         settle()

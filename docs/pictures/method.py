@@ -38,7 +38,7 @@ def main() -> None:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB").quantize(128)
-    picture.save(Path(__file__).parent / "images" / "method.png", optimize=True)
+    picture.save(Path(__file__).parents[1] / "images" / "method.png", optimize=True)
 
 
 if __name__ == "__main__":

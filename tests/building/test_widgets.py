@@ -5,7 +5,7 @@ import numpy as np
 from qtpy.QtCore import QPoint, Qt, QTimer
 from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from napari_elastic_am.widgets.demo import PLUGIN
+from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.widgets.shape_space.results import ResultWindow
 
 LEFT = Qt.MouseButton.LeftButton

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QAbstractButton, QApplication, QComboBox, QSpinBox
 
 from napari_elastic_am import Project
 from napari_elastic_am.layers.scene import scene_of
-from napari_elastic_am.widgets.demo import PLUGIN
+from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.workflows.editing import design
 from napari_elastic_am.workflows.editing.editor import Editor
 from napari_elastic_am.workflows.study import Study
@@ -228,7 +228,8 @@ def test_edit_sets_the_least_sure_image_and_a_damaged_one(hand, annotate):
     annotate.edit_set.setCurrentText("front")
     annotate.edit_set.activated.emit(1)
     hand.settle()
-    assert np.flatnonzero(annotate.layers.points.shown).tolist() == [0, 1, 2, 3]
+    for colours in annotate.layers.points.face_color, annotate.layers.points.border_color:
+        assert np.flatnonzero(colours[:, 3]).tolist() == [0, 1, 2, 3]
     hand.key(Key.Key_U)
     assert (space.specimen, annotate.layers.image.rgb) == ("blank", True)
     assert list(hand.viewer.layers) == annotate.layers.own

@@ -5,7 +5,7 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtWidgets import QAbstractButton, QComboBox
 
 from napari_elastic_am import Project
-from napari_elastic_am.widgets.demo import PLUGIN
+from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.widgets.review import actions
 
 LEFT = Qt.MouseButton.LeftButton
@@ -20,7 +20,7 @@ class Reviewer:
 
     def settle(self):
         self.qtbot.waitUntil(lambda: self.widget.is_idle, timeout=600_000)
-        assert not self.widget.notice.isVisible(), self.widget.notice.text()
+        assert not self.widget.status.notice.isVisible(), self.widget.status.notice.text()
 
     def open(self, folder):
         self.monkeypatch.setattr(actions, "ask_folder", lambda *_: folder)

@@ -4,7 +4,7 @@ from qtpy.QtCore import QMetaObject, QPoint, Qt, QTimer
 from qtpy.QtGui import QAction
 from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from napari_elastic_am.widgets.demo import PLUGIN
+from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.workflows.sample import make_sample
 
 LEFT = Qt.MouseButton.LeftButton
@@ -100,7 +100,7 @@ class User:
 
     @property
     def notice(self):
-        return self.widget.notice.text() if self.widget.notice.isVisible() else ""
+        return self.widget.status.notice.text() if self.widget.status.notice.isVisible() else ""
 
 
 @pytest.fixture(scope="session")

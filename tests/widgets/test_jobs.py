@@ -43,13 +43,13 @@ def finish(heads, lazy):
 
     lazy.gate.clear()
     heads.click(heads.widget.fit_all)
-    heads.qtbot.waitUntil(lambda: heads.widget.progress.value() == 4, timeout=600_000)
+    heads.qtbot.waitUntil(lambda: heads.widget.status.progress.bar.value() == 4, timeout=600_000)
     return finish
 
 
 def test_cancel_keeps_the_finished_slices(heads, finish):
     assert not heads.widget.train.isEnabled()
-    heads.click(heads.widget.cancel)
+    heads.click(heads.widget.status.progress.cancel)
     finish()
     labels = heads.viewer.layers["Heads labels"].data
     assert labels.any(axis=(1, 2)).tolist() == [True] * 4 + [False] * 4
@@ -69,7 +69,7 @@ def test_deleting_every_layer_during_a_fit(heads, finish):
     heads.viewer.layers.clear()
     finish()
     assert len(heads.viewer.layers) == 0
-    assert "Open an image" in heads.widget.hint.text()
+    assert "Open an image" in heads.widget.status.hint.text()
 
 
 def test_closing_the_dock_during_a_fit_loses_nothing(heads, finish):

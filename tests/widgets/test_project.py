@@ -15,7 +15,7 @@ from qtpy.QtWidgets import (
 
 from napari_elastic_am import Project, Template, load_model
 from napari_elastic_am.project import ProjectTemplate
-from napari_elastic_am.widgets.demo import PLUGIN
+from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.widgets.project.dialogs import ImportDialog
 from napari_elastic_am.widgets.project.joining import JoinDialog
 

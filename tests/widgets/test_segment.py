@@ -22,17 +22,17 @@ def test_the_demo_segments_the_sample(user, dice):
 def test_the_widget_fits_a_small_screen_and_explains_itself(user, sample):
     widget = user.widget
     user.settle()
-    assert "Open an image" in widget.hint.text()
+    assert "Open an image" in widget.status.hint.text()
     assert not widget.train.isEnabled()
     user.viewer.add_image(sample.images)
     user.settle()
-    assert "new Labels" in widget.hint.text()
+    assert "new Labels" in widget.status.hint.text()
     layer = user.viewer.add_labels(np.zeros_like(sample.masks), name="long name " * 20)
     user.press(widget.train)
     assert "is empty" in user.notice
     layer.data = sample.outlines
     user.press(widget.train)
-    assert "Fit all" in widget.hint.text()
+    assert "Fit all" in widget.status.hint.text()
     user.press(widget.fit_all)
     assert widget.width() <= 400
     assert user.viewer.window.geometry()[3] <= 768
@@ -108,7 +108,7 @@ def test_a_doubtful_fit_counts_only_once_accepted(heads, monkeypatch):
     heads.segment()
     labels = heads.viewer.layers["Heads labels"].data
     assert not labels.any()
-    assert "doubtful" in heads.widget.hint.text()
+    assert "doubtful" in heads.widget.status.hint.text()
     heads.click_row(2)
     heads.press(heads.widget.accept, heads.widget.fit_all)
     assert np.flatnonzero(labels.any(axis=(1, 2))).tolist() == [2]

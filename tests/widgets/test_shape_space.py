@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QApplication, QFileDialog, QLineEdit
 
 from napari_elastic_am import Project, Template
 from napari_elastic_am.project import ProjectTemplate
-from napari_elastic_am.widgets.demo import PLUGIN
+from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.widgets.shape_space.results import ResultWindow
 from napari_elastic_am.workflows.shapes.exploration import Exploration
 
@@ -102,7 +102,7 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
     press("Classify")
     assert "A comparison needs two" in widget.hint.text()
 
-    choose(widget.column, "kind")
+    choose(widget.group_by, "kind")
     press("Where: strain…", asks=True)
     assert min(row["p_family"] for row in result()["strain"]) < 0.05
     press("Save in project")

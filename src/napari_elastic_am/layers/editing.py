@@ -22,6 +22,7 @@ from .solids import cut_of
 
 POINT_PIXELS, EDGE_PIXELS = 9, 1.5
 EDGE_COLOUR = "#ffe14d"
+BLACK = np.array([0, 0, 0, 1])
 OFF_SLICE = 0.35
 UNPLACED = {"scale": 1.0, "translate": 0.0, "units": "pixel"}
 
@@ -31,7 +32,7 @@ class Dots:
 
     def __init__(self, viewer: ViewerModel, name: str, ndim: int = 2) -> None:
         self._viewer = viewer
-        self.layer = Points(ndim=ndim, name=name, border_color="black", border_width=0.12)
+        self.layer = Points(ndim=ndim, name=name, border_width=0.12)
         self.layer.bind_key("Control-V", lambda _: None, overwrite=True)
 
     @property
@@ -45,12 +46,15 @@ class Dots:
         layer.mode = "pan_zoom"
         if layer.selected_data:
             layer.selected_data = set()
+        # napari heeds `Points.shown` only where an axis is sliced.
+        opacity = np.ones((len(points), 4), np.float32)
+        opacity[:, 3] = shown
         wanted = {
             "data": np.array(points, float),
             "size": looks.sizes * POINT_PIXELS / self.zoom,
-            "face_color": looks.colours.astype(np.float32),
+            "face_color": looks.colours.astype(np.float32) * opacity,
+            "border_color": BLACK * opacity,
             "symbol": looks.symbols,
-            "shown": np.broadcast_to(shown, len(points)).copy(),
         }
         with layer.events.data.blocker():
             for name, value in wanted.items():

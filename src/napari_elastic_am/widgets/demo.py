@@ -2,9 +2,8 @@
 
 import napari
 
+from .dock import PLUGIN
 from .segment import SegmentWidget
-
-PLUGIN = "napari-elastic-am"
 
 
 def start_demo(viewer: napari.Viewer) -> SegmentWidget:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from qtpy.QtCore import Qt
-from qtpy.QtGui import QPainter, QPaintEvent, QPixmap
 from qtpy.QtWidgets import (
     QDialog,
     QFileDialog,
@@ -22,6 +21,7 @@ from ..workflows.evaluation.result import Evaluation
 from ..workflows.evaluation.slices import evaluate_slices
 from .controls import button, row
 from .jobs import Job, Runner
+from .picture import Picture
 
 
 def start_evaluation(scene: Scene, runner: Runner, parent: QWidget) -> None:
@@ -55,7 +55,7 @@ class EvaluationWindow(QDialog):
             label.setWordWrap(True)
         self.tabs = QTabWidget()
         for name, png in pictures.items():
-            self.tabs.addTab(_Plot(png), Path(name).stem.replace("_", " ").capitalize())
+            self.tabs.addTab(Picture(png), Path(name).stem.replace("_", " ").capitalize())
         self.save = button("Save…", "Write the scores and plots into a folder.", self._save)
         footer = row(self.outcome, self.save, button("Close", "Close this window.", self.close))
         footer.setStretch(0, 1)
@@ -79,26 +79,3 @@ class EvaluationWindow(QDialog):
             self.outcome.setText(f"Not saved: {error}")
         else:
             self.outcome.setText(f"Saved in {folder}.")
-
-
-class _Plot(QWidget):
-    """A picture that fills its space without being stretched."""
-
-    def __init__(self, png: bytes) -> None:
-        super().__init__()
-        self._picture = QPixmap()
-        self._picture.loadFromData(png)
-
-    def paintEvent(self, _: QPaintEvent | None) -> None:
-        ratio = self.devicePixelRatioF()
-        fitted = self._picture.scaled(
-            self.size() * ratio,
-            Qt.AspectRatioMode.KeepAspectRatio,
-            Qt.TransformationMode.SmoothTransformation,
-        )
-        fitted.setDevicePixelRatio(ratio)
-        room = (self.size() - fitted.size() / ratio) / 2
-        painter = QPainter(self)
-        painter.fillRect(self.rect(), Qt.GlobalColor.white)
-        painter.drawPixmap(room.width(), room.height(), fitted)
-        painter.end()

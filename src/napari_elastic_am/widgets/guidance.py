@@ -9,11 +9,13 @@ from ..workflows.workspace import Workspace
 COMPILING = "The first run after installing also compiles code, which can take a minute."
 
 
+def about_job(space: Workspace) -> str:
+    activity = space.activity
+    return COMPILING if activity and (activity.done == 0 or activity.title == "Training") else ""
+
+
 def next_step(scene: Scene) -> str:
     space = scene.workspace
-    if space.activity:
-        waiting = space.activity.done == 0 or space.activity.title == "Training"
-        return f"{space.activity.title}… {COMPILING if waiting else ''}"
     if space.picking:
         return "Click on the object in the image."
     if scene.image is None:

@@ -47,8 +47,7 @@ class Runner(QObject):
         self._timer = QTimer(self)
         self._timer.setInterval(25)
         self._timer.timeout.connect(self._poll)
-        # A partial would be cleared along with a closed dock's garbage, and crash when called.
-        self.destroyed.connect(weakref.finalize(self, _abandon, self._jobs, workspace))
+        when_destroyed(self, _abandon, self._jobs, workspace)
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self.cancel)
 
@@ -102,6 +101,22 @@ class Runner(QObject):
             logging.getLogger(__name__).error("A job failed", exc_info=error)
             text = f"{type(error).__name__}: {error}"
         self._workspace.notice = Notice(text, is_error=True)
+
+
+def deferred(method: Callable[[], object]) -> QTimer:
+    """A timer that, once started, calls a QObject's method when control returns to Qt.
+
+    With no parent, it outlives the jobs that report their end as the window is destroyed.
+    """
+    timer = QTimer()
+    timer.setSingleShot(True)
+    timer.timeout.connect(method)
+    return timer
+
+
+def when_destroyed(owner: QObject, function: Callable[..., object], *arguments: object) -> None:
+    # A partial would be cleared along with a closed dock's garbage, and crash when called.
+    owner.destroyed.connect(weakref.finalize(owner, function, *arguments))
 
 
 def _abandon(jobs: list[Job], workspace: Workspace) -> None:

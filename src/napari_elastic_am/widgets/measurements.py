@@ -28,9 +28,9 @@ from ..workflows.measuring.result import Measurements, earlier_results
 from ..workflows.measuring.run import measure_series
 from ..workflows.measuring.segmentations import Snapshot
 from .controls import ask_path, button, choice, row
-from .evaluation import _Plot
 from .jobs import Job, Runner
 from .measuring_options import MeasuringOptions
+from .picture import Picture
 
 CAUTION = "For research, not for diagnosis."
 STALE = "The results have changed since. Measure again to bring this up to date."
@@ -149,7 +149,7 @@ class MeasurementsWindow(QDialog):
     def _show(self, report: _Report) -> None:
         self._report = report
         self.summary.setText("\n".join([*report.found.summary(), *report.found.notes, CAUTION]))
-        _fill(self.plots, {title: _Plot(png) for title, png in report.pictures.items()})
+        _fill(self.plots, {title: Picture(png) for title, png in report.pictures.items()})
         _fill(self.tables, {_title(name): self._table(*own) for name, own in report.grids.items()})
         self.plots.setVisible(bool(report.pictures))
         chosen = self.colours.currentText()

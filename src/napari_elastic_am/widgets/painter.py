@@ -1,7 +1,6 @@
 """Redrawing the scene at a steady rate, however often it changes."""
 
 import weakref
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from qtpy.QtCore import QElapsedTimer, QObject, QTimer, Signal
 from ..backend.types import Floats
 from ..layers.scene import Scene
 from ..workflows.segmentation import Result
+from .jobs import when_destroyed
 
 FRAME_MS = 33
 PROGRESS_MS = 250
@@ -36,7 +36,7 @@ class Painter(QObject):
             (scene.workspace.events.all, self._on_workspace),
         ]:
             signal.connect(slot, max_args=0)
-            self.destroyed.connect(partial(_forget, signal, weakref.WeakMethod(slot)))
+            when_destroyed(self, _forget, signal, weakref.WeakMethod(slot))
         self.request()
 
     @property
@@ -79,6 +79,6 @@ class Painter(QObject):
         self.painted.emit()
 
 
-def _forget(signal: Any, slot: Any, *_: object) -> None:
+def _forget(signal: Any, slot: Any) -> None:
     if method := slot():
         signal.disconnect(method)

@@ -23,9 +23,10 @@ from ...workflows.editing.segmenters import segment_project, segmenter_names
 from ...workflows.stack import Index
 from ...workflows.workspace import Notice
 from ..controls import MenuButton, choice, plain_label, row, show_row
+from ..dock import Action
 from ..jobs import Job
 from ..project.reading import Reader
-from .dock import Action, EditorDock
+from .dock import EditorDock
 from .guidance import KEYS, MORE_KEYS, next_step, state, tally
 from .guide import Guide, thumbnail
 from .session import Session
@@ -43,10 +44,8 @@ RANKED = 100
 
 
 class AnnotateWidget(EditorDock):
-    title = "Annotate"
-
     def __init__(self, napari_viewer: Viewer) -> None:
-        super().__init__(napari_viewer, self._keys())
+        super().__init__(napari_viewer, "Annotate", self._keys())
         self.session = Session(self.workspace, self, self.soon)
         self._guides = Reader(self.workspace, self, self.soon)
         self._preview: Draft | None = None
@@ -108,7 +107,7 @@ class AnnotateWidget(EditorDock):
         self.make_template = self.button(
             "Make a template",
             "Say which points every image gets.",
-            partial(self.open_dock, "Template"),
+            partial(self.hand_over, "Template"),
         )
         self.template = choice("Each template has its own annotations.")
         self.template.textActivated.connect(partial(setattr, self.workspace, "template_name"))
@@ -121,10 +120,10 @@ class AnnotateWidget(EditorDock):
         self.state, self.guide = plain_label(), Guide()
         self._top = QFormLayout()
         self._top.addRow("Template", self.template)
-        self.column.addWidget(self.make_template)
-        self.column.addLayout(self._top)
+        self.body_column.addWidget(self.make_template)
+        self.body_column.addLayout(self._top)
         self.work = QWidget()
-        self.column.addWidget(self.work)
+        self.body_column.addWidget(self.work)
         self._rows = QVBoxLayout(self.work)
         self._rows.setContentsMargins(0, 0, 0, 0)
         self._rows.setSpacing(5)
@@ -164,7 +163,8 @@ class AnnotateWidget(EditorDock):
             ("Least sure image", "Go where the model needs most help (U).", self._go_to_least_sure),
             ("Propose all", "Fit every image that nobody has worked on.", self._propose_all),
         ]
-        self.entries = {entry[0]: self.entry(self.more, *entry) for entry in entries}
+        for entry in entries:
+            self.entry(self.more, *entry)
         self.tally = plain_label()
         self._rows.addLayout(placing := row(self.placing, self.point, self.missing))
         placing.setStretch(1, 1)

@@ -29,6 +29,7 @@ from ...workflows.building.exploring import explore
 from ...workflows.model import load_slice_model
 from ...workflows.study import Study
 from ..controls import MenuButton, ask_folder, ask_path, choice, confirm, plain_label, row
+from ..dock import open_dock
 from ..model_dock import ModelDock, form
 from ..project.dialogs import ask_item
 from ..project.reading import Reader
@@ -290,12 +291,12 @@ class BuildWidget(ModelDock):
         self.work("Opening", load, take)
 
     def _show_modes(self) -> None:
-        self._with_model(lambda _: "Modes", self.open_dock)
+        self._with_model(lambda _: "Modes", partial(open_dock, self.viewer))
 
     def _show_space(self) -> None:
         def show(state: Any) -> None:
             self.workspace.shapes = state
-            self.open_dock("Shape Space")
+            open_dock(self.viewer, "Shape Space")
 
         self._with_model(explore, show)
 
@@ -307,7 +308,7 @@ class BuildWidget(ModelDock):
             self.scene.flush()
             self.workspace.begin(study)
             self.workspace.plane = study.model.plane or self.workspace.plane
-            self.open_dock("Segment")
+            open_dock(self.viewer, "Segment")
 
         self.work("Opening", lambda _: Study(load_slice_model(path)), begin)
 

@@ -6,8 +6,6 @@ from ...workflows.workspace import Workspace
 
 
 def next_step(workspace: Workspace, contents: Contents) -> str:
-    if workspace.activity:
-        return f"{workspace.activity.title}…"
     if workspace.project is None:
         return "Make a project with New, or open one. You can also drop its folder here."
     if not contents.specimens:

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qtpy.QtCore import QObject, QTimer, Signal
+from qtpy.QtCore import QObject, Signal
 
 from ...layers.project import Shown, SpecimenLayers
 from ...layers.scene import Scene
 from ...project.overview import Contents
 from ...workflows.workspace import Notice, Workspace
-from ..jobs import Job, Runner
+from ..jobs import Job, Runner, deferred
 
 
 class Reader:
@@ -59,9 +59,7 @@ class Reading(QObject):
         self._space = scene.workspace
         self.layers = SpecimenLayers(scene)
         self.contents = Contents()
-        self._timer = QTimer(self)
-        self._timer.setSingleShot(True)
-        self._timer.timeout.connect(self._follow)
+        self._timer = deferred(self._follow)
         self._contents, self._specimen = (Reader(self._space, self, self._soon) for _ in range(2))
         self._is_active = False
         self.set_active(True)
@@ -101,7 +99,7 @@ class Reading(QObject):
 
     def _soon(self) -> None:
         """Events come in runs, and from within napari's own."""
-        self._timer.start(0)
+        self._timer.start()
 
     def _follow(self) -> None:
         project, template, name = (

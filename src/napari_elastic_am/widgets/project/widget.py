@@ -5,22 +5,16 @@ from functools import partial
 from pathlib import Path
 
 from napari.viewer import Viewer
-from qtpy.QtCore import QEvent, QSize
 from qtpy.QtGui import QAction, QDragEnterEvent, QDropEvent
 from qtpy.QtWidgets import (
     QFormLayout,
     QLineEdit,
-    QProgressBar,
-    QPushButton,
-    QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
-from ...layers.scene import scene_of
 from ..controls import MenuButton, button, choice, plain_label, row, show_row
-from ..jobs import Runner
-from ..segment import BANNER
+from ..dock import Dock
+from ..status import StatusLines
 from .actions import Actions
 from .guidance import next_step, specimen_summary
 from .reading import Reading
@@ -28,43 +22,32 @@ from .table import SpecimenTable
 from .tools import Tools
 
 
-class ProjectWidget(QScrollArea):
+class ProjectWidget(Dock):
     def __init__(self, napari_viewer: Viewer) -> None:
-        super().__init__()
-        self.scene = scene_of(napari_viewer)
-        self.workspace = self.scene.workspace
-        self.runner = Runner(self.workspace, self)
+        super().__init__(napari_viewer)
         self.do = Actions(self.workspace, self.runner, self)
         self.reading = Reading(self.scene, self)
         self._needs: dict[QWidget | QAction, Callable[[], object]] = {}
 
-        self.setWidgetResizable(True)
-        self.setFrameShape(QScrollArea.Shape.NoFrame)
         self.setAcceptDrops(True)
-        self.setWidget(content := QWidget())
-        self._layout = QVBoxLayout(content)
-        self._layout.setSpacing(5)
-        self._add_status()
+        self.status = StatusLines(self.workspace, self.do.cancel)
+        self.column.addWidget(self.status)
         self._add_menus()
         self._add_contents()
-        self.tools = Tools(self.do, self.reading.layers, self.table, self._act)
+        self.tools = Tools(self.do, self.reading.layers, self.table, self.act)
         self.tools.toggled.connect(self._take_canvas)
-        self._layout.addWidget(self.tools)
-        self._layout.addStretch()
-        self.setMinimumWidth(340)
+        self.column.addWidget(self.tools)
+        self.column.addStretch()
         self.reading.contents_read.connect(self._list)
-        self.reading.changed.connect(self._update)
-        self._update()
+        self.reading.changed.connect(self.refresh)
+        self.refresh()
 
-    def sizeHint(self) -> QSize:
-        return QSize(380, 620)
+    def on_open(self) -> None:
+        self.reading.set_active(True)
 
-    def changeEvent(self, event: QEvent | None) -> None:
-        if event and event.type() == QEvent.Type.ParentChange:
-            self.reading.set_active(self.parent() is not None)
-            if self.parent() is None:
-                self.do.cancel()
-        super().changeEvent(event)
+    def on_close(self) -> None:
+        self.reading.set_active(False)
+        self.do.cancel()
 
     def dragEnterEvent(self, event: QDragEnterEvent | None) -> None:
         if event and _dropped(event) and self.workspace.activity is None:
@@ -72,26 +55,16 @@ class ProjectWidget(QScrollArea):
 
     def dropEvent(self, event: QDropEvent | None) -> None:
         if event:
-            self._act(partial(self.do.drop, _dropped(event)))
-
-    def _add_status(self) -> None:
-        self.hint, self.notice = plain_label(), plain_label()
-        self.hint.setStyleSheet(BANNER.format("60, 140, 255"))
-        self.progress = QProgressBar()
-        self.progress.setToolTip("How far the job has come.")
-        self.cancel = button("Cancel", "Stop, keeping what is finished.", self.do.cancel)
-        self._layout.addWidget(self.hint)
-        self._layout.addWidget(self.notice)
-        self._layout.addLayout(row(self.progress, self.cancel))
+            self.act(partial(self.do.drop, _dropped(event)))
 
     def _add_menus(self) -> None:
         do, space = self.do, self.workspace
         new = MenuButton("New", "Make a project in an empty folder.")
-        self.open = self._button("Open…", "Open a project's folder.", do.open)
+        self.open = self.button("Open…", "Open a project's folder.", do.open)
         imports = MenuButton("Import", "Copy images, annotations or metadata into the project.")
         more = MenuButton("More", "Export, join, remove, and check the installation.")
-        self._needs |= {new: lambda: True, imports: lambda: space.project, more: lambda: True}
-        self.entries: dict[str, QAction] = {}
+        self._needs |= dict.fromkeys([new, self.open, more], lambda: True)
+        self._needs[imports] = lambda: space.project
 
         def add(
             menu: MenuButton,
@@ -100,8 +73,7 @@ class ProjectWidget(QScrollArea):
             action: Callable[[], object],
             need: Callable[[], object] = lambda: True,
         ) -> None:
-            self.entries[text] = menu.add(text, tip, partial(self._act, action))
-            self._needs[self.entries[text]] = need
+            self._needs[self.entry(menu, text, tip, action)] = need
 
         def has_project() -> object:
             return space.project
@@ -147,13 +119,13 @@ class ProjectWidget(QScrollArea):
         )
         add(more, "Reload", "See what others have saved.", do.reload, has_project)
         add(more, "Check installation", "Say what works and what is missing.", do.check)
-        self._layout.addLayout(row(new, self.open, imports, more))
+        self.column.addLayout(row(new, self.open, imports, more))
 
     def _add_contents(self) -> None:
         space = self.workspace
         self.title, self.overview, self.about = plain_label(), plain_label(), plain_label()
         self.template = choice("Each template has its own annotations, sets, lists and models.")
-        self.template.textActivated.connect(lambda name: self._act(partial(self._choose, name)))
+        self.template.textActivated.connect(lambda name: self.act(partial(self._choose, name)))
         self._form = QFormLayout()
         self._form.addRow("Template", self.template)
         self.table = SpecimenTable()
@@ -164,22 +136,12 @@ class ProjectWidget(QScrollArea):
         self.search.textChanged.connect(self._list)
         self.previous = button("Previous", "The specimen above.", partial(self.table.step, -1))
         self.next = button("Next", "The specimen below.", partial(self.table.step, 1))
-        self._layout.addWidget(self.title)
-        self._layout.addLayout(self._form)
-        self._layout.addWidget(self.overview)
-        self._layout.addLayout(row(self.search, self.previous, self.next))
-        self._layout.addWidget(self.table, stretch=100)
-        self._layout.addWidget(self.about)
-
-    def _button(self, text: str, tip: str, action: Callable[[], object]) -> QPushButton:
-        control = button(text, tip, partial(self._act, action))
-        self._needs[control] = lambda: True
-        return control
-
-    def _act(self, action: Callable[[], object]) -> None:
-        self.workspace.notice = None
-        self.runner.attempt(action)
-        self._update()
+        self.column.addWidget(self.title)
+        self.column.addLayout(self._form)
+        self.column.addWidget(self.overview)
+        self.column.addLayout(row(self.search, self.previous, self.next))
+        self.column.addWidget(self.table, stretch=100)
+        self.column.addWidget(self.about)
 
     def _take_canvas(self) -> None:
         if self.tools.isExpanded():
@@ -194,21 +156,11 @@ class ProjectWidget(QScrollArea):
         self.table.load(contents.specimens, contents.columns, self.search.text())
         self.template.clear()
         self.template.addItems(contents.templates)
-        self._update()
+        self.refresh()
 
-    def _update(self) -> None:
+    def refresh(self) -> None:
         space, contents, project = self.workspace, self.reading.contents, self.workspace.project
-        self.hint.setText(next_step(space, contents))
-        self.notice.setVisible(space.notice is not None)
-        if space.notice:
-            self.notice.setText(space.notice.text)
-            tint = "255, 60, 60" if space.notice.is_error else "60, 200, 120"
-            self.notice.setStyleSheet(BANNER.format(tint))
-        for control in self.progress, self.cancel:
-            control.setVisible(space.activity is not None)
-        if space.activity:
-            self.progress.setMaximum(space.activity.total)
-            self.progress.setValue(space.activity.done)
+        self.status.refresh(next_step(space, contents))
         self.title.setText(contents.title)
         self.title.setToolTip(str(project.path) if project else "")
         show_row(self._form, self.template, bool(contents.templates))

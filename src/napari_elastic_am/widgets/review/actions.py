@@ -21,7 +21,7 @@ from ...workflows.review.projects import ProjectStore
 from ...workflows.review.report import FILES, REPORT
 from ...workflows.review.session import Review, open_review
 from ..controls import ask_folder, confirm
-from ..demo import PLUGIN
+from ..dock import open_dock
 from ..jobs import Job, Runner
 from .canvas import Canvas
 from .cases import CaseViews
@@ -100,10 +100,7 @@ class Actions:
             self._space.specimen = case.entry.specimen
             place = case.entry.position[::-1]
             self._space.specimen_slice = tuple(at for at in place if at is not None)
-            window = self._scene.viewer.window
-            dock, _ = window.add_plugin_dock_widget(PLUGIN, "Annotate", tabify=True)
-            dock.show()
-            QTimer.singleShot(0, dock.raise_)
+            open_dock(self._scene.viewer, "Annotate")
             self._space.editor = "Annotate"
         elif self._canvas.shown and self._canvas.shown.case is case:
             self._canvas.edit()

@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QDialog, QPlainTextEdit, QTableView, QTabWidget, QVBo
 
 from ...workflows.shapes import Result
 from ..controls import ask_folder, ask_path, button, confirm, plain_label, row
-from ..evaluation import _Plot as Picture
+from ..picture import Picture
 
 Save = Callable[[Result, Path], object]
 

@@ -1,6 +1,5 @@
 """Segment's Solids tab: train on a few labelled volumes, and fit the rest."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -25,14 +24,13 @@ from ..controls import (
     plain_label,
     row,
 )
+from ..dock import Action
 from ..jobs import Runner
 from ..painter import Painter
 from ..status import StatusLines
 from .actions import SolidActions
 from .pins import OutlineDragging
 from .table import SolidTable
-
-Action = Callable[[], object]
 
 
 class Kinds(QTabWidget):

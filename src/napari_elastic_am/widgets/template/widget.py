@@ -37,8 +37,9 @@ from ...workflows.editing.templates import (
 )
 from ...workflows.inputs import MOST_LANDMARKS
 from ...workflows.workspace import Notice
-from ..annotate.dock import Action, EditorDock
+from ..annotate.dock import EditorDock
 from ..controls import MenuButton, ask_folder, choice, confirm, list_layers, plain_label, row
+from ..dock import Action
 from ..jobs import Job
 from ..project.dialogs import ask_item
 from ..project.reading import Reader
@@ -52,15 +53,13 @@ TOOLS = {
 
 
 class TemplateWidget(EditorDock):
-    title = "Template"
-
     def __init__(self, napari_viewer: Viewer) -> None:
         keys: dict[str, Action] = {
             **dict.fromkeys(["Delete", "Backspace"], self._delete),
             "Control-Z": partial(self._retrace, False),
             "Control-Shift-Z": partial(self._retrace, True),
         }
-        super().__init__(napari_viewer, keys)
+        super().__init__(napari_viewer, "Template", keys)
         self._opener, self._loader = (Reader(self.workspace, self, self.soon) for _ in range(2))
         self.opened: Designer | None = None
         self._image: Shown | None = None
@@ -101,7 +100,8 @@ class TemplateWidget(EditorDock):
             (self.draw, "Path", "An open line.", partial(self._begin_drawing, "add_polyline")),
             (self.draw, "Trace the object", "Its mask, or a plain background.", self._trace),
         ]  # fmt: skip
-        self.entries = {entry[1]: self.entry(*entry) for entry in entries}
+        for entry in entries:
+            self.entry(*entry)
         form = QFormLayout()
         for title, controls in [
             ("Template", (self.template, self.new)),
@@ -111,7 +111,7 @@ class TemplateWidget(EditorDock):
         ]:
             form.addRow(title, line := row(*controls))
             line.setStretch(0, 1)
-        self.column.addLayout(form)
+        self.body_column.addLayout(form)
 
     def _add_tools(self) -> None:
         self.tools = {name: QRadioButton(name) for name in TOOLS}
@@ -145,13 +145,14 @@ class TemplateWidget(EditorDock):
             ("Name an edit set…", "The selected points. With none, it is removed.", self._name_set),
             ("Pair as mirror images", "Two selected points, which mirroring swaps.", self._pair),
         ]
-        self.entries |= {entry[0]: self.entry(self.more, *entry) for entry in entries}
+        for entry in entries:
+            self.entry(self.more, *entry)
         self.summary = plain_label()
-        self.column.addSpacing(8)
-        self.column.addLayout(row(*self.tools.values()))
-        self.column.addLayout(row(self.point_name, self.primary, self.delete))
-        self.column.addLayout(row(self.space, self.undo, self.redo, self.more))
-        self.column.addWidget(self.summary)
+        self.body_column.addSpacing(8)
+        self.body_column.addLayout(row(*self.tools.values()))
+        self.body_column.addLayout(row(self.point_name, self.primary, self.delete))
+        self.body_column.addLayout(row(self.space, self.undo, self.redo, self.more))
+        self.body_column.addWidget(self.summary)
 
     def _add_saving(self) -> None:
         self.name = QLineEdit()
@@ -166,13 +167,13 @@ class TemplateWidget(EditorDock):
             self._save_everywhere,
         )
         self.annotate = self.button(
-            "Annotate", "Place the points on every image.", partial(self.open_dock, "Annotate")
+            "Annotate", "Place the points on every image.", partial(self.hand_over, "Annotate")
         )
         form = QFormLayout()
         form.addRow("Name", self.name)
-        self.column.addSpacing(8)
-        self.column.addLayout(form)
-        self.column.addLayout(row(self.save, self.save_all, self.annotate))
+        self.body_column.addSpacing(8)
+        self.body_column.addLayout(form)
+        self.body_column.addLayout(row(self.save, self.save_all, self.annotate))
 
     def follow(self) -> None:
         space, project = self.workspace, self.workspace.project

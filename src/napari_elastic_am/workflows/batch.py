@@ -93,14 +93,14 @@ def fit_folder(
     masks = masks_among(found)
     files = {name: source for name, source in found.items() if name not in masks}
     description = {"version": program_version(), "model_sha256": _hash(model), **asdict(options)}
-    description["model_template"] = asdict(loaded.template)  # for shape statistics
+    description["template"] = asdict(loaded.template)
     description["is_solid"] = is_solid
 
     with open_journal(folder.journal) as journal:
         _begin(folder, journal, description, overwrite)
-        remember_images(folder, images)
         batch = _Batch(job, files, journal, progress)
         tasks = batch.remaining()
+        remember_images(folder, images)
         summary = Summary(resumed=len(files) - len(tasks), notes=mixed_series(files.values()))
         if masks:
             summary.notes.append(f"Passed over as masks: {len(masks)}, such as {min(masks)}.")

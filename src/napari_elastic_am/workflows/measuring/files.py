@@ -201,7 +201,7 @@ class Files:
         points = grid.from_stored(points)[:, 1:]
         if mask is None:
             return Outlined(Placed(Template(len(points)), points, shape), status)
-        if template := self._description.template:
+        if self._description.tracked and (template := self._description.template):
             if template.count != len(points):
                 raise InputError(f"{self._folder.landmarks} is not of this folder's results.")
             return Outlined(Placed(template, points, shape), status)

@@ -59,7 +59,7 @@ class BatchStore:
             told = json.loads(self._folder.description.read_bytes())
             if told.get("is_solid"):
                 raise InputError(f"{path} holds solids, and review takes images and slices.")
-            self._template = TypeAdapter(Template).validate_python(told["model_template"])
+            self._template = TypeAdapter(Template).validate_python(told["template"])
             self._view = told["plane"], Midplane(**told["adjust"])
             self._spacing = told["spacing"] and tuple(told["spacing"])
         self.template: Template | None = self._template

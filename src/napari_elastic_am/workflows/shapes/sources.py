@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import BaseModel
 
 from ...backend.errors import InputError
 from ...backend.geometry.midplane import Midplane
@@ -41,7 +41,6 @@ MEAN_OF = "mean_of_group"
 """The column that marks a project's specimens as group means, which are no observations."""
 UNUSABLE = {"failed": "as failed", "rejected": "as rejected", "absent": "without the structure"}
 UNCHECKED = ("proposed", "ok", "doubtful")
-TEMPLATE_KEYS = AliasChoices("template", "model_template")
 
 
 class _Batch(BaseModel):
@@ -49,7 +48,7 @@ class _Batch(BaseModel):
 
     plane: str | None = None
     adjust: Midplane = Midplane()
-    template: Template | None = Field(default=None, validation_alias=TEMPLATE_KEYS)
+    template: Template | None = None
 
 
 def read_specimens(

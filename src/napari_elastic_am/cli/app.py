@@ -30,11 +30,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, fit, track, measure, evaluate, qc, agreement, convert, stats, check):
+COMMANDS = demo, train, fit, track, measure, evaluate, qc, agreement, convert, stats, check, build
+for command in COMMANDS:
     app.command()(command)
-app.command()(build)
-for command in (segment, propose, point_set, import_sets, image_list, rebuild):
-    project.command()(command)
+for subcommand in (segment, propose, point_set, import_sets, image_list, rebuild):
+    project.command()(subcommand)
 app.add_typer(project, name="project")
 app.add_typer(template, name="template")
 app.add_typer(modes, name="modes")

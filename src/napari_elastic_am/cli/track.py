@@ -77,7 +77,7 @@ def track(
         folder.check_unused()
     trained = load_slice_model(model) if model else None
     view = plane or (trained.plane if trained and source else None)
-    outlined = read_annotated(images, masks, landmarks, template, plane, pixel_size)
+    outlined = read_annotated(images, masks, landmarks, template, view, pixel_size)
     joins = outlined.template
     with progress_bar("Tracking") as progress:
         tracking = Tracking(outlined, joins, trained, over, cyclic, pixel_size, overlays)

@@ -30,7 +30,7 @@ class Painted:
     mask: Array
 
     @classmethod
-    def inside(cls, lines: Iterable[Line], shape: tuple[int, int]) -> Painted:
+    def inside(cls, lines: Iterable[Line], shape: tuple[int, ...]) -> Painted:
         """Fill closed lines. One that lies within a larger one of its label is a hole."""
         filled = [(label, polygon2mask(shape, points)) for label, points in lines if label]
         mask = np.zeros(shape, np.min_scalar_type(max((label for label, _ in filled), default=0)))
@@ -65,7 +65,7 @@ class Placed:
 
     template: Template
     landmarks: Floats
-    shape: tuple[int, int]
+    shape: tuple[int, ...]
     absent: frozenset[int] = frozenset()
 
     @property

@@ -121,9 +121,11 @@ class Experiment:
 
     def _train(self, trial: Trial, progress: Progress) -> Model:
         chosen = [index for run in trial.training for index in run]
+        each: dict[str, Any] = {name: Subset(items, chosen) for name, items in self.each.items()}
         return train(
             Subset(self.images, chosen),
-            **{name: Subset(items, chosen) for name, items in self.each.items()},  # type: ignore[arg-type]
+            volume=False,
+            **each,
             **self.shared,
             stacks=[len(run) for run in trial.training] if self.whole_stacks else None,
             progress=progress,

@@ -38,10 +38,10 @@ def main() -> int:
         sys.exit("Python 3.11 or newer is needed.")
     if verb == "demo":
         if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
-            install_system_packages(with_xvfb=False)
+            install_system_packages(for_tests=False)
         install("all")
         return subprocess.call([PYTHON, "-m", "napari_elastic_am", "demo", *options])
-    install_system_packages(with_xvfb=True)
+    install_system_packages(for_tests=True)
     install("all,dev")
     return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
 
@@ -64,14 +64,17 @@ def install(extras: str) -> None:
     stamp.write_bytes(wanted)
 
 
-def install_system_packages(*, with_xvfb: bool) -> None:
+def install_system_packages(*, for_tests: bool) -> None:
     if sys.platform != "linux":
         return
     missing = [name for key, name in QT_LIBRARIES.items() if not ctypes.util.find_library(key)]
-    if with_xvfb and not shutil.which("Xvfb"):
+    if for_tests and not shutil.which("Xvfb"):
         missing += ["xvfb", "libgl1-mesa-dri"]
     if missing:
         apt_install(missing)
+    # Apart, so that the rest is installed where these are not to be had. One test then skips.
+    if for_tests and not shutil.which("chromedriver"):
+        apt_install(["chromium", "chromium-driver"])
 
 
 def apt_install(packages: list) -> None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ...geometry.mesh import Mesh
-from ...geometry.procrustes import Affine
 from ...models.elastic import ElasticPrior
 from ...models.solids.block import Block
 from ...models.solids.finder import SolidFinder
@@ -22,6 +21,8 @@ from ..stages import descend
 from .stages import SurfaceStage, VoxelStage
 
 RIVALS = 3
+ODD_SIZE = 0.3
+"""The likeness that a start loses at either end of the sizes searched."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +49,19 @@ class SolidEngine:
     def place(
         self, block: Block, sizes: tuple[float, float], degrees: float, near: Floats | None
     ) -> Floats:
-        """A start: the likeliest place, among a few separate ones."""
-        poses: list[Affine] = []
-        for pose in self.finder.anywhere(block, sizes, degrees, near):
-            if all(np.linalg.norm(pose.shift - other.shift) > pose.scale / 4 for other in poses):
-                poses.append(pose)
-        starts = [pose(self.mesh.vertices) for pose in poses[:RIVALS]]
-        return max(starts, key=lambda start: self._likeness(block, start))
+        """A start: the best of the likeliest few, after a short look at each."""
+        usual = np.sqrt(np.prod(sizes))
+
+        def merit(vertices: Floats) -> float:
+            oddness = np.log(self.mesh.pose(vertices).scale / usual) / max(
+                np.log(sizes[1] / usual), 0.1
+            )
+            return self._likeness(block, vertices) - ODD_SIZE * float(oddness) ** 2
+
+        poses = self.finder.anywhere(block, sizes, degrees, near)[: 2 * RIVALS]
+        starts = sorted((pose(self.mesh.vertices) for pose in poses), key=merit, reverse=True)
+        glance = [self.stages[0]._replace(rounds=2)]
+        return max((self.refine(block, one, stages=glance) for one in starts[:RIVALS]), key=merit)
 
     def refine(
         self,
@@ -62,13 +69,14 @@ class SolidEngine:
         vertices: Floats,
         pins: Floats | None = None,
         watch: Callable[[Floats], object] | None = None,
+        stages: Sequence[VoxelStage | SurfaceStage] = (),
     ) -> Floats:
         """Run the stages. `pins` is (p, 3), and NaN for the landmarks that are free."""
         count = self.mesh.template.count
         pins = np.full((count, 3), np.nan) if pins is None else pins
         vertices = self._meet(vertices, pins)
         all_pins = np.pad(pins, ((0, len(vertices) - count), (0, 0)), constant_values=np.nan)
-        for stage in self.stages:
+        for stage in stages or self.stages:
             pose = self.mesh.pose(vertices)
             local, held = pose.inverse(vertices), pose.inverse(all_pins)
             view = stage.view(self.mesh, block, pose, local)

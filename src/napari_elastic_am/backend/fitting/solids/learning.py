@@ -64,7 +64,7 @@ def learn_solid(
     )
     values = [np.array(own) for own in zip(*readings)]
     textures = [
-        VoxelStage(probe, learn_texture(probe.samples, own, weight), 4)
+        VoxelStage(probe, learn_texture(probe.samples, own, weight), 3)
         for probe, own, (_, weight) in zip(probes, values, SCALES)
     ]
     return SolidEngine(

@@ -1,4 +1,6 @@
-"""One trained model of a solid, for the tests of the library, the commands and the widgets."""
+"""What the tests of the library, the commands and the widgets share."""
+
+import gc
 
 import numpy as np
 import pytest
@@ -7,6 +9,13 @@ from scipy import ndimage
 from napari_elastic_am import train
 
 SPACING = (1.5, 1.0, 1.0)
+
+
+@pytest.fixture(autouse=True)
+def quick_garbage_collection():
+    """napari collects whenever a layer is removed, which would scan all that numba has built."""
+    gc.collect()
+    gc.freeze()
 
 
 def make_egg(seed):

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QDockWidget, QPushButton, QScrollArea, QVBoxLayout, Q
 from ..layers.scene import scene_of
 from .controls import MenuButton, button
 from .jobs import Runner, deferred
+from .viewer_canvas import guard_removals
 
 PLUGIN = "napari-elastic-am"
 Action = Callable[[], object]
@@ -22,6 +23,7 @@ class Dock(QScrollArea):
         super().__init__()
         self.scene = scene_of(viewer)
         self.viewer, self.workspace = self.scene.viewer, self.scene.workspace
+        guard_removals(self.viewer)
         self.runner = Runner(self.workspace, self)
         self.entries: dict[str, QAction] = {}
         self._dock: QDockWidget | None = None

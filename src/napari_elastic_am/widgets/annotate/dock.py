@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -26,6 +26,7 @@ from ..controls import ask_folder, button, row
 from ..dock import Action, TurnTakingDock, open_dock
 from ..jobs import Job
 from ..status import StatusLines
+from ..viewer_canvas import canvas_of
 
 
 class EditorDock(TurnTakingDock):
@@ -83,7 +84,7 @@ class EditorDock(TurnTakingDock):
         def press() -> None:
             self.layers.select()
             self.act(action)
-            _canvas(self.viewer).setFocus()
+            canvas_of(self.viewer).setFocus()
 
         return button(text, tip, press)
 
@@ -105,26 +106,21 @@ class EditorDock(TurnTakingDock):
 
     def on_open(self) -> None:
         self.workspace.events.editor.connect(self._on_editor, max_args=0)
-        for emitter, slot in self._watched():
-            emitter.connect(slot)
+        for emitter in self._watched():
+            emitter.connect(self.soon)
         super().on_open()
 
     def on_close(self) -> None:
         self.release()
         self.workspace.events.editor.disconnect(self._on_editor)
-        for emitter, slot in self._watched():
-            emitter.disconnect(slot)
+        for emitter in self._watched():
+            emitter.disconnect(self.soon)
         super().on_close()
 
-    def _watched(self) -> list[tuple[Any, Callable[..., None]]]:
+    def _watched(self) -> list[Any]:
         dims, layers = self.viewer.dims.events, self.viewer.layers.events
-        changes = [dims.point, dims.order, dims.ndisplay]
-        changes += [layers.inserted, layers.removed, layers.renamed]
-        return [(layers.removing, self._before_removal), *((each, self.soon) for each in changes)]
-
-    def _before_removal(self, _: Any) -> None:
-        # Removing a Points layer with text crashes a later paint unless its context is current.
-        _canvas(self.viewer).makeCurrent()
+        changes = [layers.inserted, layers.removed, layers.renamed]
+        return [dims.point, dims.order, dims.ndisplay, *changes]
 
     def _on_editor(self) -> None:
         self.mouse.set_active(self.is_active)
@@ -189,7 +185,3 @@ class EditorDock(TurnTakingDock):
 def _work(viewer: Viewer, image: Image) -> Work:
     stack = stack_of(viewer, image)
     return Work(stack, {}, {}, depth=depth_of(image, stack))
-
-
-def _canvas(viewer: Any) -> Any:
-    return viewer.window._qt_viewer.canvas.native

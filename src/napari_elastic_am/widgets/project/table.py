@@ -74,7 +74,8 @@ class SpecimenTable(QTableView):
         rows, listed = self.rows, [*filter(matches, names)] if wanted else [*names]
         if listed == rows.names and [t for t, _ in columns] == [t for t, _ in rows.columns]:
             rows.columns = columns  # The selection stays, for the next step or for Undo.
-            rows.dataChanged.emit(rows.index(0, 0), rows.index(len(listed) - 1, len(columns)))
+            if listed:
+                rows.dataChanged.emit(rows.index(0, 0), rows.index(len(listed) - 1, len(columns)))
             return
         rows.beginResetModel()
         rows.names, rows.columns = listed, columns

@@ -321,7 +321,8 @@ class TemplateWidget(EditorDock):
             control.setEnabled(bool(is_enabled))
 
     def _on_tool(self) -> None:
-        self.designer.selected = []
+        if self.opened:
+            self.opened.selected = []
         self.layers.select()
         self.soon()
 

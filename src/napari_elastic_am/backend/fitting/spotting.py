@@ -43,7 +43,7 @@ def likely_places(
     """The likeliest place, with a support of 1, and any that rivals it."""
     greatest = Search(sizes=(1, 1)).diameters(engine, spacing)[1]
     angles = np.radians(centres_of_parts(-search.degrees, search.degrees, ANGLE_STEP))
-    sizes = centres_of_parts(*np.log(search.sizes), np.log(SIZE_STEP))
+    sizes = centres_of_parts(np.log(search.sizes[0]), np.log(search.sizes[1]), np.log(SIZE_STEP))
     indices = range(0, count, -(-count // SEARCHED_SLICES))
     places = [
         place
@@ -63,7 +63,8 @@ def _places(
     support = blur(np.pad(chances.sum(axis=0), 1).astype(f32), 1.0)[1:-1, 1:-1]
     for _ in range(RIVALS):
         peak = np.unravel_index(support.argmax(), support.shape)
-        near = ..., *(slice(max(at - REACH, 0), at + REACH + 1) for at in peak)
+        rows, columns = (slice(max(at - REACH, 0), at + REACH + 1) for at in peak)
+        near = ..., rows, columns
         weights = chances[near].astype(float) ** 2 + 1e-12
         totals = weights.sum(axis=(1, 2))
         centre = (weights * centres[near]).sum(axis=(1, 2)) / totals

@@ -95,7 +95,8 @@ def _aligned(solids: Sequence[Solid]) -> list[Affine]:
     first = solids[0].pose.inverse(solids[0].border[0][:400])
     turns = []
     for solid in solids:
-        points, turn = solid.pose.inverse(solid.border[0]), np.eye(3)
+        points = solid.pose.inverse(solid.border[0])
+        turn: Floats = np.eye(3)
         tree = KDTree(points)
         for _ in range(12):
             fitted = similarity(first, points[tree.query(first @ turn.T)[1]])
@@ -119,7 +120,8 @@ class _Atlas:
         cls, solids: Sequence[Solid], poses: list[Affine], low: Floats, high: Floats, step: float
     ) -> _Atlas:
         labels = np.unique(np.concatenate([np.unique(solid.labels) for solid in solids]))
-        grid = low + step * np.moveaxis(np.indices(((high - low) / step + 2).astype(int)), 0, -1)
+        shape = ((high - low) / step + 2).astype(int).tolist()
+        grid = low + step * np.moveaxis(np.indices(shape), 0, -1)
         shares = np.zeros((len(labels), *grid.shape[:-1]), np.float32)
         for solid, pose in zip(solids, poses):
             shares += labels[:, None, None, None] == solid.at(pose(grid))

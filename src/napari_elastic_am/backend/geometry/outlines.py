@@ -23,7 +23,7 @@ def slide_towards(mesh: Mesh, vertices: Floats, wanted: Floats) -> Floats:
     for chain in map(np.array, mesh.template.chains):
         arcs = np.append(0, np.abs(np.diff(given[chain])).cumsum())
         free, period = before[chain] != after[chain], arcs[-1] if chain[0] == chain[-1] else None
-        shifts = np.zeros(len(chain))
+        shifts: Floats = np.zeros(len(chain))
         for _ in range(8):
             here, ahead, behind = (
                 np.interp(arcs + shifts + step, arcs, given[chain], period=period)

@@ -42,7 +42,8 @@ def stuff(
 
     Returns the vertices, the tetrahedra, and each one's part. The last part is what remains.
     """
-    vertices, parts = vertices.copy(), np.zeros(len(tetrahedra), np.intp)
+    vertices = vertices.copy()
+    parts: Indices = np.zeros(len(tetrahedra), np.intp)
     bound = np.zeros(len(vertices), bool)
     for part, field in enumerate(fields):
         values = field(vertices)

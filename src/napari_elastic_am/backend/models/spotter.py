@@ -6,6 +6,7 @@ whose looks vary from its look-alikes.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -47,7 +48,7 @@ class Spotter(NamedTuple):
     def spots(self, picture: Picture, greatest: float, turn: complex = 1) -> Spots:
         """`turn` says how much more the object is turned and resized than in training."""
         view = spotter_view(picture, self.share * greatest * abs(turn))
-        grid = np.indices(np.ceil(np.divide(view.channels.shape[1:], STRIDE)).astype(int))
+        grid = np.indices([math.ceil(length / STRIDE) for length in view.channels.shape[1:]])
         pixels = STRIDE * (grid[0] + 1j * grid[1]).ravel()
         turns = np.full(len(pixels), turn / abs(turn))
         outputs = self.network(features(_patches(view, pixels, as_matrices(turns)))[None])[0]
@@ -77,7 +78,7 @@ def learn_spotter(
     for step in range(steps):
         if step % 50 == 0:
             report(step / steps)
-            drawn = draw_disturbances((np.prod(shape),), 0, 0, np.zeros(1), rng)
+            drawn = draw_disturbances((math.prod(shape),), 0, 0, np.zeros(1), rng)
         chosen = rng.integers(len(views), size=SLICES_PER_STEP)
         pixels = (rng.random((*shape, 2)) * extents[chosen, None]) @ [1, 1j]
         scatter = rng.normal(0, 1, (SLICES_PER_STEP, ON_OBJECT, 2)) @ [0.8 * NEAR, 0.8j * NEAR]

@@ -29,7 +29,7 @@ def correspond(solids: Sequence[Solid], report: Callable[[float], object]) -> tu
     mesh, poses = mean_mesh(solids)
     body, triangles = body_of(mesh), facets(mesh.template)
     prior = coupled_prior(mesh, mesh.vertices[None])
-    meshes = []
+    meshes: list[Floats] = []
     for solid, pose in zip(solids, poses):
         report(len(meshes) / len(solids))
         borders, vertices = _borders(solid, pose, triangles), mesh.vertices

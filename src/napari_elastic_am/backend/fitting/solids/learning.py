@@ -56,7 +56,7 @@ def learn_solid(
 
     known = np.zeros((len(solids), count), bool)
     for region in mesh.template.regions:
-        present = [region.label in solid.labels for solid in solids]
+        present = np.array([region.label in solid.labels for solid in solids])
         known[np.ix_(present, np.unique(region.loops))] = True
     steps = int(np.clip(280 * len(solids) ** 0.65, 900, 9000))
     locator = learn_surface_locator(

@@ -14,7 +14,7 @@ from ...models.solids.locator import SurfaceLocator
 from ...models.solids.patches import patch_view
 from ...models.solids.texture import SolidProbe
 from ...models.texture import Texture
-from ...types import Floats
+from ...types import Array, Floats
 from ..energy import Targets, discount
 from ..gauss_newton import TEXTURE_CURVATURE
 
@@ -38,7 +38,7 @@ class VoxelStage(NamedTuple):
         residuals = seen[0] - (texture.mean * texture.precision)[0]
         discount(residuals, texture.modes)
 
-        def gathered(values: Floats) -> Floats:
+        def gathered(values: Floats) -> Array:
             corners = mesh.simplices[owner].ravel()
             return np.bincount(corners, (weights * values[:, None]).ravel(), len(vertices))
 

@@ -9,7 +9,6 @@ import scipy
 
 from ...geometry.procrustes import Affine
 from ...types import Array, Floats
-from ..filters import f32
 from ..picture import tamed
 
 
@@ -42,7 +41,7 @@ class Block:
         for axis, size in enumerate(groups.tolist()):
             if size > 1:
                 kept = np.moveaxis(part, axis, 0)[: part.shape[axis] // size * size]
-                part = np.moveaxis(sum(kept[k::size] for k in range(size)) / f32(size), 0, axis)
+                part = np.moveaxis(kept.reshape(-1, size, *kept.shape[1:]).mean(axis=1), 0, axis)
         offset = (shift - first - (groups - 1) / 2) / groups
         return scipy.ndimage.affine_transform(
             part, matrix / groups[:, None], offset, tuple(shape), order=1, mode="nearest"

@@ -37,7 +37,7 @@ class SolidFinder(NamedTuple):
         turns = _turns(degrees)
         # Whole volumes are searched upright, and only their likeliest places at every angle.
         places = []
-        for size in np.exp(centres_of_parts(*np.log(sizes), np.log(SIZE_STEP))):
+        for size in np.exp(centres_of_parts(np.log(sizes[0]), np.log(sizes[1]), np.log(SIZE_STEP))):
             field = _directions(block.window(UNTURNED, low, high, ZOOM / size))
             scores = self._correlate(field)
             peaks = np.argwhere(scores == scipy.ndimage.maximum_filter(scores, 5))

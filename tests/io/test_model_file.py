@@ -1,6 +1,7 @@
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,11 +27,28 @@ def rewritten(source, target, change):
     return target
 
 
+def arrays_of(path):
+    with zipfile.ZipFile(path) as archive:
+        return {archive.read(name) for name in archive.namelist() if name.endswith(".npy")}
+
+
 def test_a_loaded_model_fits_exactly_as_the_saved_one(saved):
     path, image, fit = saved
     again = load_model(path).fit(image)
     np.testing.assert_array_equal(again.vertices, fit.vertices)
     assert again.quality == fit.quality
+
+
+def test_a_file_of_format_1_opens_whole_and_segments(tmp_path):
+    """It was trained on the two slices of `make_sample(2)`. Never write it again once released."""
+    path = Path(__file__).parents[1] / "fixtures/model-v1.eam"
+    model, heads = load_model(path), make_sample(3, seed=1)
+    assert model.training_count == 2
+    model.save(again := tmp_path / "again.eam")
+    assert arrays_of(again) == arrays_of(path)
+    for image, truth in zip(heads.images, heads.masks > 0):
+        found = model.fit(image).labels > 0
+        assert 2 * np.sum(found & truth) / (found.sum() + truth.sum()) > 0.85
 
 
 def test_truncated_and_foreign_files_are_named(saved, tmp_path):

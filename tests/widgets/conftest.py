@@ -47,7 +47,10 @@ class User:
         self.settle()
 
     def segment(self):
+        window = self.widget.window()
+        window.setUpdatesEnabled(False)  # Without a graphics card, painting outlasts the work.
         self.press(self.widget.train, self.widget.fit_all)
+        window.setUpdatesEnabled(True)
         assert not self.notice
 
     def go_to(self, index, axis=0):

@@ -1,3 +1,5 @@
+from threading import Event
+
 import nibabel
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from qtpy.QtWidgets import (
 
 from napari_elastic_am import Project, Template, load_model
 from napari_elastic_am.project import ProjectTemplate
+from napari_elastic_am.project.overview import Contents
 from napari_elastic_am.widgets.dock import PLUGIN
 from napari_elastic_am.widgets.project.dialogs import ImportDialog
 from napari_elastic_am.widgets.project.joining import JoinDialog
@@ -190,3 +193,18 @@ def test_a_study_becomes_a_project_whose_masks_lie_on_its_scans(user, tmp_path):
     assert saved.specimens == ("a.nii.gz", "b.nii.gz")
     saved.export_masks(tmp_path / "out")
     np.testing.assert_array_equal(nibabel.load(tmp_path / "out/a.nii.gz").dataobj, mask)
+
+
+def test_closing_the_window_while_a_project_is_read(user, project, monkeypatch):
+    widget, begun, closed = turn_to_project(user), Event(), Event()
+
+    def read_slowly(*_):
+        begun.set()
+        closed.wait(60)
+
+    monkeypatch.setattr(Contents, "of", read_slowly)
+    widget.workspace.open_project(project)
+    user.qtbot.waitUntil(begun.is_set)
+    with user.qtbot.waitSignal(widget.destroyed):
+        user.viewer.close()
+    closed.set()

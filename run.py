@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
 
 # What Qt needs on Linux: each library, and its package in Debian and Ubuntu.
 QT_LIBRARIES = {
@@ -43,7 +44,7 @@ def main() -> int:
         return subprocess.call([PYTHON, "-m", "napari_elastic_am", "demo", *options])
     install_system_packages(for_tests=True)
     install("all,dev")
-    return subprocess.call([PYTHON, "-m", "pytest", *options], cwd=ROOT)
+    return subprocess.call([PYTHON, "-m", "pytest", *IN_PARALLEL, *options], cwd=ROOT)
 
 
 def install(extras: str) -> None:

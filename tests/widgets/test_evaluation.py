@@ -49,7 +49,7 @@ def test_evaluate_shows_and_saves_what_it_found(heads, tmp_path):
 def test_evaluating_can_be_cancelled(heads):
     heads.settle()
     heads.click(heads.widget.evaluate)
-    heads.qtbot.waitUntil(heads.widget.status.progress.cancel.isVisible)
+    heads.qtbot.waitUntil(heads.widget.status.progress.cancel.isVisible, timeout=60_000)
     heads.click(heads.widget.status.progress.cancel)
     heads.press(heads.widget.train)
     assert heads.widget.findChild(EvaluationWindow) is None

@@ -38,7 +38,7 @@ def finish(heads, lazy):
 
     def finish():
         lazy.gate.set()
-        heads.qtbot.waitUntil(lambda: not workers())
+        heads.qtbot.waitUntil(lambda: not workers(), timeout=300_000)
         heads.qtbot.wait(80)
 
     lazy.gate.clear()

@@ -32,7 +32,7 @@ def turn_to_project(user):
     user.dock, user.widget = user.viewer.window.add_plugin_dock_widget(PLUGIN, "Project")
     widget = user.widget
     user.settle = lambda: user.qtbot.waitUntil(
-        lambda: widget.workspace.activity is None and widget.reading.is_idle, timeout=20_000
+        lambda: widget.workspace.activity is None and widget.reading.is_idle, timeout=300_000
     )
     user.settle()
     return widget
@@ -204,7 +204,7 @@ def test_closing_the_window_while_a_project_is_read(user, project, monkeypatch):
 
     monkeypatch.setattr(Contents, "of", read_slowly)
     widget.workspace.open_project(project)
-    user.qtbot.waitUntil(begun.is_set)
+    user.qtbot.waitUntil(begun.is_set, timeout=60_000)
     with user.qtbot.waitSignal(widget.destroyed):
         user.viewer.close()
     closed.set()

@@ -1,8 +1,12 @@
-"""A seeded walk over every widget, with no waiting for jobs, and every dialog dismissed."""
+"""A seeded walk over every widget, with every dialog dismissed.
+
+Each job ends before the next step, so that the walk is the same on any machine.
+"""
 
 import logging
 import random
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -54,6 +58,10 @@ def usable(widget):
     return [control for control in controls if control.isEnabled()]
 
 
+def is_idle(widget):
+    return widget.workspace.activity is None and getattr(widget, "is_idle", True)
+
+
 def use(control, chance):
     if isinstance(control, QAction):
         control.trigger()
@@ -76,7 +84,8 @@ def test_no_order_of_actions_breaks_a_widget(heads, project, no_dialogs, qtbot, 
         dock.raise_()
         for step in range(STEPS):
             dock.window().setUpdatesEnabled(step < PAINTED_STEPS)  # Painting is most of the time.
-            qtbot.wait(40 if widget.workspace.activity else 5)
+            qtbot.wait(5)
+            qtbot.waitUntil(partial(is_idle, widget), timeout=600_000)
             if chance.random() < 0.05 and viewer.layers:
                 viewer.layers.remove(chance.choice(viewer.layers))
             elif controls := usable(widget):

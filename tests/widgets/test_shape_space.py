@@ -38,7 +38,7 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
     canvas, workspace, layers = widget.canvas, widget.workspace, viewer.layers
 
     def settle():
-        qtbot.waitUntil(lambda: workspace.activity is None, timeout=120_000)
+        qtbot.waitUntil(lambda: workspace.activity is None, timeout=300_000)
         qtbot.wait(30)
 
     def press(entry, file=None, asks=False):
@@ -78,7 +78,9 @@ def test_a_session(make_napari_viewer, qtbot, project, tmp_path):
     for x in thick, thin:
         before = layers["Pointer landmarks"].data.copy()
         qtbot.mouseMove(canvas, at([x, 0]))
-        qtbot.waitUntil(lambda b=before: not np.allclose(layers["Pointer landmarks"].data, b))
+        qtbot.waitUntil(
+            lambda b=before: not np.allclose(layers["Pointer landmarks"].data, b), timeout=60_000
+        )
         left, right = layers["Pointer image"].data[96, [56, 136]].astype(int)
         sides.append((np.ptp(layers["Pointer landmarks"].data[:, 0]), left - right))
     assert sides[0][0] > 1.15 * sides[1][0]

@@ -47,7 +47,7 @@ class Runner(QObject):
         self._timer = QTimer(self)
         self._timer.setInterval(25)
         self._timer.timeout.connect(self._poll)
-        when_destroyed(self, _abandon, self._jobs, workspace)
+        when_destroyed(self, _abandon_silently, self._jobs, workspace)
         if application := QCoreApplication.instance():
             application.aboutToQuit.connect(self.cancel)
 
@@ -123,3 +123,9 @@ def _abandon(jobs: list[Job], workspace: Workspace) -> None:
     while jobs:
         jobs.pop().cancelled.set()
         workspace.activity = None
+
+
+def _abandon_silently(jobs: list[Job], workspace: Workspace) -> None:
+    """The window is going, and the widgets that listen are half destroyed."""
+    with workspace.events.activity.blocked():
+        _abandon(jobs, workspace)

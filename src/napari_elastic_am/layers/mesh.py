@@ -41,7 +41,8 @@ class Mesh:
         if self.layer is not None and _share_a_slice(self.layer.vertices, corners):
             # New data would have napari lay out its sliders and repaint its layer list too.
             self.layer.vertices[:], self.layer.vertex_values[:] = corners, values
-            self.layer.refresh(thumbnail=False, extent=False, highlight=False)
+            with self._viewer.layers.events.blocker():
+                self.layer.refresh(thumbnail=False, extent=False, highlight=False)
         elif self.layer is not None:
             self.layer.data = data
         elif self.wanted:

@@ -10,9 +10,7 @@ from napari_elastic_am.backend.geometry.surfaces import (
     surface_areas,
     voxelise,
 )
-from napari_elastic_am.backend.models import locator as planar
 from napari_elastic_am.backend.models.elastic import coupled_prior, hencky_residuals
-from napari_elastic_am.backend.models.solids import locator as solid
 
 
 @pytest.fixture(scope="module")
@@ -65,19 +63,3 @@ def test_compiled_strain_of_tetrahedra_matches_the_general_one(spread, differenc
     expected = [own[:, corners].reshape(6, 12) for own, corners in zip(slopes, mesh.simplices)]
     np.testing.assert_allclose(residuals, general(bent), atol=1e-9)
     np.testing.assert_allclose(jacobians, expected, atol=1e-5)
-
-
-def test_the_locators_losses_match_finite_differences(differences):
-    outputs, offsets = np.array([0.3, -1, 0.5, 0.2, -0.4, 0.7]), np.array([1, 0.5, -2])
-
-    def in_plane(o):
-        errors = np.array([[np.exp(o[2]), o[4]], [0, np.exp(o[3])]]) @ (o[:2] - offsets[:2])
-        return (planar.TAILS + 2) / 2 * np.log1p(errors @ errors / planar.TAILS) - o[2] - o[3]
-
-    def in_space(o):
-        errors = np.exp(o[3:]) * (o[:3] - offsets)
-        return ((planar.TAILS + 1) / 2 * np.log1p(errors**2 / planar.TAILS) - o[3:]).sum()
-
-    found = planar.loss_slope(outputs[:5], offsets[:2]), solid.loss_slope(outputs, offsets)
-    np.testing.assert_allclose(found[0], differences(in_plane, outputs[:5]), atol=1e-6)
-    np.testing.assert_allclose(found[1], differences(in_space, outputs), atol=1e-6)

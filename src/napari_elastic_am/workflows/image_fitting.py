@@ -12,11 +12,10 @@ from ..backend.fitting.evidence import Evidence
 from ..backend.fitting.pinning import surroundings
 from ..backend.fitting.placement import Search, place, with_second_try
 from ..backend.fitting.quality import ASTRAY, quality
-from ..backend.geometry.missing import complete
 from ..backend.models.picture import Picture
 from ..backend.types import Array, Floats
 from .fit import Fit
-from .inputs import as_landmarks
+from .starts import mesh_at
 
 ANY_RESOLUTION = (0.4, 2.5)
 """The sizes tried when the usual ones find nothing, and no pixel size rules them out."""
@@ -38,19 +37,10 @@ class ImageFitting:
 
     def from_start(self, start: Fit | Floats, *, guessed: bool = False) -> Fit:
         """Unless the start is `guessed`, it vouches for the way that the object faces."""
-        vertices = around = self.mesh_at(start)
+        vertices = around = mesh_at(self.engine, start, self.pixel)
         if self.pins is not None:
             around = surroundings(vertices, self.pins * self.pixel)
         return self._finish(Picture(self.image, self.pixel, around), vertices, guessed)
-
-    def mesh_at(self, start: Fit | Floats) -> Floats:
-        """The physical vertices of a flat mesh."""
-        mesh = self.engine.mesh
-        if isinstance(start, Fit) and start.mesh is mesh and mesh.lies_flat(start.vertices):
-            return start.vertices * self.pixel
-        points = start.landmarks if isinstance(start, Fit) else start
-        landmarks = as_landmarks(points, mesh.template.count, "The start") * self.pixel
-        return self.engine.mesh_through(complete(landmarks, mesh.landmarks))
 
     def from_search(self, search: Search, near: Floats | None = None) -> Fit:
         """Search quickly, and again more thoroughly if what is found is doubtful."""

@@ -14,6 +14,7 @@ from ..fit import Fit
 from ..image_fitting import ImageFitting
 from ..inputs import Spacing, as_image, as_pins, as_spacing
 from ..model import Model
+from ..starts import mesh_at
 from ..threads import serial_blas
 
 Pins = Mapping[int, Sequence[float] | Floats]
@@ -27,7 +28,7 @@ class Correction:
     ) -> None:
         self._fitting = ImageFitting(model.engine, as_image(image), as_spacing(spacing))
         self._pixel, self._count = self._fitting.pixel, model.template.count
-        self._start = self._fitting.mesh_at(start)
+        self._start = mesh_at(self._fitting.engine, start, self._fitting.pixel)
         self._kept: dict[bytes, Pinning] = {}
 
     def vertices(self, pinned: Pins) -> Floats:

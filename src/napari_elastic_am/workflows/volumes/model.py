@@ -9,12 +9,11 @@ import numpy as np
 
 from ...backend.fitting.placement import Search
 from ...backend.fitting.solids.engine import SolidEngine
-from ...backend.fitting.starting import mesh_through
-from ...backend.geometry.missing import complete
 from ...backend.models.solids.block import Block
 from ...backend.types import Array, Floats
 from ..fit import Fit
-from ..inputs import Spacing, as_click, as_landmarks, as_pins, as_spacing, as_volume
+from ..inputs import Spacing, as_click, as_pins, as_spacing, as_volume
+from ..starts import mesh_at
 from ..threads import serial_blas
 from ..trained import USUAL_SEARCH, Trained
 from .fit import VolumeFit
@@ -50,7 +49,7 @@ class VolumeModel(Trained):
                 point = None if near is None else as_click(near, volume, 3) * voxel
                 first = engine.place(block, search.diameters(engine, known), search.degrees, point)
             else:
-                first = self._mesh_at(start, voxel)
+                first = mesh_at(engine, start, voxel)
             vertices = engine.refine(block, first, pins, watch)
             quality = engine.quality(block, vertices)
         unmet = np.flatnonzero(np.abs(vertices[: len(pins)] - pins).max(axis=1) > 0)
@@ -58,12 +57,3 @@ class VolumeModel(Trained):
         return VolumeFit(
             vertices / voxel, quality, volume.shape, sizes, engine.mesh, tuple(unmet.tolist())
         )
-
-    def _mesh_at(self, start: Fit | Floats, voxel: Floats) -> Floats:
-        mesh = self.engine.mesh
-        if isinstance(start, Fit) and start.mesh is mesh and mesh.lies_flat(start.vertices):
-            return start.vertices * voxel
-        points = start.landmarks if isinstance(start, Fit) else start
-        landmarks = as_landmarks(points, mesh.template.count, "The start", 3) * voxel
-        whole = complete(landmarks, mesh.landmarks)
-        return mesh_through(mesh, self.engine.body, self.engine.prior, whole)

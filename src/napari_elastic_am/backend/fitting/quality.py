@@ -7,6 +7,7 @@ import numpy as np
 
 from ..geometry.mesh import Mesh
 from ..geometry.raster import region_areas
+from ..models.logistic import logistic
 from .evidence import Evidence
 from .placement import place
 
@@ -77,4 +78,4 @@ def _mirrored(fit: Evidence) -> Evidence:
 
 
 def _step(value: float, middle: float, width: float) -> float:
-    return float(1 + np.tanh((value - middle) / (2 * width))) / 2
+    return float(logistic((value - middle) / width))

@@ -18,6 +18,7 @@ from ..geometry.strain import to_vectors
 from ..models.channels import View
 from ..models.elastic import ElasticPrior, hencky_residuals
 from ..models.filters import f32
+from ..models.logistic import logistic
 from ..models.picture import Picture
 from ..models.texture import Samples, Texture, choose_samples, warp
 from ..types import Array, Floats
@@ -182,7 +183,7 @@ def _texture(samples: Samples, values: Floats) -> Texture:
 def _quality(seen: Floats, last: Floats, first: Floats) -> float:
     """Low after a jump from the last frame, and lower the less is left of the outlined one."""
     likeness = (_correlation(seen, last) + _correlation(seen, first)) / 2
-    return float(1 + np.tanh((likeness - 0.6) / 0.14)) / 2
+    return float(logistic((likeness - 0.6) / 0.07))
 
 
 def _correlation(one: Floats, other: Floats) -> float:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..types import Array, Floats
+from .logistic import logistic
 
 PENALTY = 3.0
 
@@ -34,7 +35,7 @@ def learn_presence(cues: Floats, present: Array) -> Presence:
         penalties = np.array([PENALTY] * len(centre) + [0.01])
         fitted = np.zeros(len(penalties))
         for _ in range(15):
-            chance = (1 + np.tanh(design @ fitted / 2)) / 2
+            chance = logistic(design @ fitted)
             curvature = design.T * (chance * (1 - chance)) @ design + np.diag(penalties)
             slope = (chance - present[:, region]) @ design + penalties * fitted
             fitted -= np.linalg.solve(curvature, slope)

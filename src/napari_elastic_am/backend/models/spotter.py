@@ -18,6 +18,7 @@ from .augmentation import NOISE_TABLE, disturb, draw_disturbances
 from .channels import View, standardised
 from .filters import f32
 from .finder import IDENTITY
+from .logistic import logistic
 from .network import Network, Trainer
 from .patches import FEATURES, blurred_view, cut_patches, features
 from .picture import Picture
@@ -54,7 +55,7 @@ class Spotter(NamedTuple):
         outputs = self.network(features(_patches(view, pixels, as_matrices(turns)))[None])[0]
         centres = (pixels + turns * (outputs[:, 1:3] @ [1, 1j])) / view.zoom + view.corner @ [1, 1j]
         factors = turns * (outputs[:, 3:] @ [1, 1j]) * ZOOM / view.zoom
-        parts = (1 + np.tanh(outputs[:, 0] / 2)) / 2, centres, factors
+        parts = logistic(outputs[:, 0]), centres, factors
         return Spots(*(part.reshape(grid.shape[1:]) for part in parts))
 
 
@@ -100,7 +101,7 @@ def loss_slope(outputs: Floats, offsets: Array, factors: Array) -> Floats:
     on = np.abs(offsets) < 1.5 * NEAR
     truths = np.column_stack([offsets.real, offsets.imag, factors.real, factors.imag])
     errors = (outputs[:, 1:] - truths) * on[:, None] * [0.1, 0.1, 3, 3]
-    return np.column_stack([(1 + np.tanh(outputs[:, 0] / 2)) / 2 - on, errors])
+    return np.column_stack([logistic(outputs[:, 0]) - on, errors])
 
 
 def _patches(view: View, pixels: Array, frames: Floats) -> Floats:

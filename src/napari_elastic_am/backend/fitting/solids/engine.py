@@ -10,6 +10,7 @@ import numpy as np
 
 from ...geometry.mesh import Mesh
 from ...models.elastic import ElasticPrior
+from ...models.logistic import logistic
 from ...models.solids.block import Block
 from ...models.solids.finder import SolidFinder
 from ...models.solids.texture import SolidLikeness
@@ -29,7 +30,7 @@ ODD_SIZE = 0.3
 class SolidEngine:
     """All that training learns.
 
-    `sizes` and `voxel_sizes` are the least and greatest training diameter in millimetres, where
+    `sizes` and `pixel_sizes` are the least and greatest training diameter in millimetres, where
     known, and in voxels.
     """
 
@@ -93,7 +94,7 @@ class SolidEngine:
         """From 0 to 1. It is low where the volume doesn't look like the object, or ends in it."""
         likeness = self._likeness(block, vertices)
         in_view = block.share_in_view(vertices[: self.mesh.template.count])
-        return float(np.prod((1 + np.tanh([(likeness - 0.65) / 0.15, (in_view - 0.7) / 0.1])) / 2))
+        return float(logistic((likeness - 0.65) / 0.075) * logistic((in_view - 0.7) / 0.05))
 
     def _likeness(self, block: Block, vertices: Floats) -> float:
         pose, probe = self.mesh.pose(vertices), self.likeness.probe

@@ -15,10 +15,11 @@ from ..layers.results import RESULT_LAYERS
 from ..workflows.drawings import PointsAre
 from ..workflows.stack import Index
 from .actions import Actions
-from .controls import MenuButton, ask_path, choice, list_layers, plain_label, row, show_row
+from .controls import MenuButton, choice, list_layers, plain_label, row, show_row
 from .dock import Dock
 from .drag_button import DragButton
 from .guidance import about_job, model_summary, next_step, results_summary
+from .model_files import ask_to_export, ask_to_load, ask_to_save
 from .options import Options
 from .painter import Painter
 from .picker import Picker
@@ -94,8 +95,12 @@ class SegmentWidget(Dock):
     def _add_training(self) -> None:
         self.model = plain_label()
         self.train = self.button("Train", "Learn from the annotated slices.", self._train)
-        self.load = self.button("Load model…", "Use a model from a file.", self._load)
-        self.save = self.button("Save model…", "Write the model to a file.", self._save)
+        self.load = self.button(
+            "Load model…", "Use a model from a file.", lambda: ask_to_load(self, self.do.load)
+        )
+        self.save = self.button(
+            "Save model…", "Write the model to a file.", lambda: ask_to_save(self, self.do.save)
+        )
         self.evaluate = self.button(
             "Evaluate",
             "Measure how well each annotation is fitted by a model of the others.",
@@ -162,7 +167,10 @@ class SegmentWidget(Dock):
         )
         self.saving = MenuButton("Save", "Write the results to files.")
         self.export = self.entry(
-            self.saving, "Table as CSV…", "Write the table above to a file.", self._export
+            self.saving,
+            "Table as CSV…",
+            "Write the table above to a file.",
+            lambda: ask_to_export(self, self.do.export),
         )
         self.save_study = self.entry(
             self.saving,
@@ -271,15 +279,3 @@ class SegmentWidget(Dock):
     def _go_to(self, index: Index) -> None:
         self.scene.go_to(index)
         self.scene.read()
-
-    def _load(self) -> None:
-        if path := ask_path(self, "Load a model", "Models", "eam", save=False):
-            self.do.load(path)
-
-    def _save(self) -> None:
-        if path := ask_path(self, "Save the model", "Models", "eam", save=True):
-            self.do.save(path)
-
-    def _export(self) -> None:
-        if path := ask_path(self, "Export the table", "Tables", "csv", save=True):
-            self.do.export(path)

@@ -16,7 +16,6 @@ from ...workflows.volumes.study import SolidResult
 from ..controls import (
     MenuButton,
     ask_folder,
-    ask_path,
     button,
     choice,
     confirm,
@@ -26,6 +25,7 @@ from ..controls import (
 )
 from ..dock import Action
 from ..jobs import Runner
+from ..model_files import ask_to_export, ask_to_load, ask_to_save
 from ..painter import Painter
 from ..status import StatusLines
 from .actions import SolidActions
@@ -90,8 +90,12 @@ class SolidsPanel(QWidget):
         self.labels = choice("A Labels layer in which some volumes are labelled on every slice.")
         self.labels.textActivated.connect(lambda name: scene.choose_annotations(layers[name]))
         self.train = self._button("Train", "Learn from the labelled volumes.", self.do.train)
-        self.load = self._button("Load model…", "Use a model from a file.", self._load)
-        self.save = self._button("Save model…", "Write the model to a file.", self._save)
+        self.load = self._button(
+            "Load model…", "Use a model from a file.", lambda: ask_to_load(self, self.do.load)
+        )
+        self.save = self._button(
+            "Save model…", "Write the model to a file.", lambda: ask_to_save(self, self.do.save)
+        )
         self.model = plain_label()
         form = QFormLayout()
         form.addRow("Image", self.image)
@@ -133,7 +137,9 @@ class SolidsPanel(QWidget):
         )
         self.saving = MenuButton("Save", "Write the results to files.")
         self.export = self.saving.add(
-            "Table as CSV…", "Volumes and surface areas.", partial(self._act, self._export)
+            "Table as CSV…",
+            "Volumes and surface areas.",
+            partial(self._act, lambda: ask_to_export(self, self.do.export)),
         )
         self.surfaces = {
             suffix: self.saving.add(
@@ -210,18 +216,6 @@ class SolidsPanel(QWidget):
 
     def _turn(self) -> None:
         self._scene.viewer.dims.ndisplay = 3 if self.view.isChecked() else 2
-
-    def _load(self) -> None:
-        if path := ask_path(self, "Load a model", "Models", "eam", save=False):
-            self.do.load(path)
-
-    def _save(self) -> None:
-        if path := ask_path(self, "Save the model", "Models", "eam", save=True):
-            self.do.save(path)
-
-    def _export(self) -> None:
-        if path := ask_path(self, "Export the table", "Tables", "csv", save=True):
-            self.do.export(path)
 
     def _save_surfaces(self, suffix: str) -> None:
         if folder := ask_folder(self, "Choose a folder for the surfaces"):
